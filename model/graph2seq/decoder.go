@@ -71,6 +71,6 @@ func (e *Encoding) Search(b model.Beam) []model.Candidate {
 			sequences = append(sequences, layer.Span{Start: i, Len: 1})
 		}
 		x, state = n.decode(t, e.encoded, fed, sequences, t.Gather(state, parents), []layer.Scope{scope})
-		return n.pointer.Probabilities(x, e.encoded.keys, scope)
+		return n.pointer.Probabilities(x, e.encoded.keys, scope)[0]
 	})
 }

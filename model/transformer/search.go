@@ -81,5 +81,5 @@ func (d *decoding) step(outputs [][]int32, parents []int32) kernel.Matrix {
 		x = l.self.Cross(t, x, t.Gather(past, slices.Concat(paths...)), self, 0)
 		x = l.read(t, x, d.projected[i], []layer.Scope{cross}, 0)
 	}
-	return n.pointer.Probabilities(x, d.keys, cross)
+	return n.pointer.Probabilities(x, d.keys, cross)[0]
 }

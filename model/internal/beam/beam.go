@@ -27,42 +27,67 @@ type extension struct {
 
 // Search returns up to b.Width finished outputs, best first.
 func Search(b model.Beam, step Step) []model.Candidate {
-	var done []model.Candidate
-	live, parents := []hypothesis{{grammar: b.Grammar}}, []int32{0}
-	for length := 0; length <= b.MaxLength && len(live) > 0 && b.Width > 0; length++ {
-		outputs := make([][]int32, len(live))
-		for i, h := range live {
-			outputs[i] = h.Tokens
-		}
-		options := newFrontier(live, step(outputs, parents))
-		var next []hypothesis
-		parents = nil
-		// An end uses a place too: with a width of one, the search is greedy.
-		for taken := 0; taken < b.Width; {
-			e, ok := options.pop()
-			// Scores only fall, so nothing below a full list of results can join it.
-			if !ok || len(done) == b.Width && e.score <= done[b.Width-1].Score {
-				break
-			}
-			if b.Margin > 0 && (len(done) > 0 && e.score < done[0].Score-b.Margin || len(next) > 0 && e.score < next[0].Score-b.Margin) {
-				break
-			}
-			h, allowed := live[e.parent].extend(e)
-			if !allowed {
-				continue
-			}
-			taken++
-			if e.token == 0 {
-				done = append(done, h.Candidate)
-				slices.SortStableFunc(done, func(a, b model.Candidate) int { return cmp.Compare(b.Score, a.Score) })
-				done = done[:min(len(done), b.Width)]
-			} else {
-				next, parents = append(next, h), append(parents, e.parent)
-			}
-		}
-		live = next
+	s := Start(b)
+	for outputs, parents := s.Live(); len(outputs) > 0; outputs, parents = s.Live() {
+		s.Advance(step(outputs, parents))
 	}
-	return done
+	return s.Done
+}
+
+// State is a search between two steps, for a caller that steps several at once.
+type State struct {
+	Done []model.Candidate // best first
+
+	beam    model.Beam
+	live    []hypothesis
+	parents []int32
+}
+
+// Start begins a search.
+func Start(b model.Beam) *State {
+	return &State{beam: b, live: []hypothesis{{grammar: b.Grammar}}, parents: []int32{0}}
+}
+
+// Live returns a Step's arguments. There are none when the search is over.
+func (s *State) Live() (outputs [][]int32, parents []int32) {
+	if len(s.live) == 0 || len(s.live[0].Tokens) > s.beam.MaxLength {
+		return nil, nil
+	}
+	for _, h := range s.live {
+		outputs = append(outputs, h.Tokens)
+	}
+	return outputs, s.parents
+}
+
+// Advance extends the live outputs, given a Step's result.
+func (s *State) Advance(probabilities kernel.Matrix) {
+	b, options := s.beam, newFrontier(s.live, probabilities)
+	var next []hypothesis
+	s.parents = nil
+	// An end uses a place too: with a width of one, the search is greedy.
+	for taken := 0; taken < b.Width; {
+		e, ok := options.pop()
+		// Scores only fall, so nothing below a full list of results can join it.
+		if !ok || len(s.Done) == b.Width && e.score <= s.Done[b.Width-1].Score {
+			break
+		}
+		if b.Margin > 0 && (len(s.Done) > 0 && e.score < s.Done[0].Score-b.Margin || len(next) > 0 && e.score < next[0].Score-b.Margin) {
+			break
+		}
+		h, allowed := s.live[e.parent].extend(e)
+		if !allowed {
+			continue
+		}
+		taken++
+		if e.token == 0 {
+			s.Done = append(s.Done, h.Candidate)
+			slices.SortStableFunc(s.Done, func(a, b model.Candidate) int { return cmp.Compare(b.Score, a.Score) })
+			s.Done = s.Done[:min(len(s.Done), b.Width)]
+		} else {
+			next, s.parents = append(next, h), append(s.parents, e.parent)
+		}
+	}
+	s.live = next
 }
 
 func (h hypothesis) extend(e extension) (hypothesis, bool) {

@@ -65,9 +65,9 @@ func (p Pointer) choose(t *Tape, state, keys *Tensor, scopes []Scope) choices {
 
 func rowsOf(m kernel.Matrix, s Span) kernel.Matrix { return m.Block(s.Start, 0, s.Len, m.Cols) }
 
-// Probabilities returns the choices of each row of state: [n, symbols+keys].
-func (p Pointer) Probabilities(state, keys *Tensor, scope Scope) kernel.Matrix {
-	return p.choose(nil, state, keys, []Scope{scope}).probabilities[0]
+// Probabilities returns, for each scope, the choices of its rows of state: [queries, symbols+keys].
+func (p Pointer) Probabilities(state, keys *Tensor, scopes ...Scope) []kernel.Matrix {
+	return p.choose(nil, state, keys, scopes).probabilities
 }
 
 // Loss returns −Σ log P(target), with one target for each row of state.

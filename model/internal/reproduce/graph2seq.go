@@ -33,7 +33,7 @@ func wikiSQLCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			write := paper.Template
+			texts := mapAll(test, paper.Template)
 			if variant, trained := paper.Variants[system]; trained {
 				pairs, err := paper.ReadWikiSQL(filepath.Join(dir, "train.jsonl"))
 				if err != nil {
@@ -43,9 +43,8 @@ func wikiSQLCommand() *cobra.Command {
 				if err := network.Train(cmd.Context(), run, pairs); err != nil {
 					return err
 				}
-				write = network.Write
+				texts = network.Write(test)
 			}
-			texts := mapAll(test, write)
 			var references, restored, questions [][]string
 			for i, pair := range test {
 				references, restored, questions = append(references, pair.Text), append(restored, pair.Restore(texts[i])), append(questions, pair.Restore(pair.Text))
@@ -76,7 +75,7 @@ func stackOverflowCommand() *cobra.Command {
 				return err
 			}
 			fmt.Printf("pge, trained on %d pairs, on %d eval pairs: smoothed BLEU-4 %.1f\n",
-				len(data.Train), len(data.Eval), paper.SentenceBLEU(mapAll(data.Eval, network.Write), data.References))
+				len(data.Train), len(data.Eval), paper.SentenceBLEU(network.Write(data.Eval), data.References))
 			return nil
 		},
 	}

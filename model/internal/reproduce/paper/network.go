@@ -3,15 +3,12 @@
 package paper
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 
 	"sqlgloss/model"
-	"sqlgloss/model/internal/beam"
-	"sqlgloss/model/internal/kernel"
 	"sqlgloss/model/internal/layer"
 	"sqlgloss/model/internal/train"
 	"sqlgloss/model/internal/weights"
@@ -19,10 +16,8 @@ import (
 )
 
 const (
-	width     = words.Width
-	dropout   = 0.5
-	beamWidth = 5
-	maxWords  = 40
+	width   = words.Width
+	dropout = 0.5
 )
 
 // Variant is one row of the paper's table. With no hops, the encoder reads the
@@ -169,34 +164,3 @@ func (n *Network) Train(ctx context.Context, run model.Run, pairs []Pair) error 
 	}.Run(ctx, run)
 }
 
-// Write returns the beam's best text, by its score per word.
-func (n *Network) Write(pair Pair) []string {
-	var t *layer.Tape
-	e := n.read(t, []Pair{pair})
-	state := e.start
-	candidates := beam.Search(model.Beam{Width: beamWidth, MaxLength: maxWords}, func(outputs [][]int32, parents []int32) kernel.Matrix {
-		fed, sequences := make([]int32, len(outputs)), make([]layer.Span, len(outputs))
-		for i, written := range outputs {
-			if sequences[i] = (layer.Span{Start: i, Len: 1}); len(written) > 0 {
-				fed[i] = n.vocabulary.id(n.word(written[len(written)-1], pair))
-			}
-		}
-		scope := n.scope(layer.Span{Len: len(outputs)}, e.spans[0])
-		var x *layer.Tensor
-		x, state = n.decode(t, e, fed, sequences, t.Gather(state, parents), []layer.Scope{scope})
-		probabilities := n.output.Probabilities(x, e.keys, scope)
-		for i := range outputs {
-			probabilities.Row(i)[unknown] = 0
-		}
-		return probabilities
-	})
-	if len(candidates) == 0 {
-		return nil
-	}
-	perWord := func(c model.Candidate) float32 { return c.Score / float32(len(c.LogProbs)) }
-	var text []string
-	for _, token := range slices.MaxFunc(candidates, func(a, b model.Candidate) int { return cmp.Compare(perWord(a), perWord(b)) }).Tokens {
-		text = append(text, n.word(token, pair))
-	}
-	return text
-}

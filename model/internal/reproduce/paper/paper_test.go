@@ -64,9 +64,9 @@ func TestEveryVariantLearnsToTellTwoQueriesApart(t *testing.T) {
 		if err := n.Train(t.Context(), run, pairs); err != nil {
 			t.Fatal(err)
 		}
-		for _, p := range pairs[:2] {
-			if got := n.Write(p); !slices.Equal(got, p.Text) {
-				t.Errorf("%s wrote %q for %q", name, got, p.Text)
+		for i, got := range n.Write(pairs) {
+			if !slices.Equal(got, pairs[i].Text) {
+				t.Errorf("%s wrote %q for %q", name, got, pairs[i].Text)
 			}
 		}
 	}

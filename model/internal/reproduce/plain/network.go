@@ -169,7 +169,7 @@ func (n *Network) Translate(question []int32, beamWidth int) []int32 {
 		for _, scope := range other {
 			lasts = append(lasts, int32(scope.Queries.End()-1))
 		}
-		probabilities := n.output.Probabilities(t.Gather(x, lasts), memory, scopes([]layer.Span{{Len: len(outputs)}}, spans, false)[0])
+		probabilities := n.output.Probabilities(t.Gather(x, lasts), memory, scopes([]layer.Span{{Len: len(outputs)}}, spans, false)[0])[0]
 		if len(outputs[0]) == maxLength {
 			for i := range outputs {
 				clear(probabilities.Row(i))
