@@ -202,14 +202,23 @@ func (b *block) arithmetic(e *grammar.Expr) string {
 		return b.fail("a date is not a number")
 	case grammar.Same(x, y):
 		b.Oddness++
-	case e.Op == grammar.Multiply && y.Op == grammar.Value && b.links.Tokens[y.Span.First].Percent:
-		return b.operand(x) + " * " + b.expr(y) + " / 100"
+	case b.takesPercent(e):
+		return b.operand(x) + " * " + b.operand(y) + " / 100"
+	case e.Op == grammar.Divide && y.Op == grammar.Hundred && b.takesPercent(x):
+		return b.expr(x)
 	}
 	left, right := b.operand(x), b.operand(y)
 	if e.Op == grammar.Subtract { // a negative difference of unsigned integers is an error
 		left, right = b.signed(x, left), b.signed(y, right)
 	}
 	return left + " " + e.Op.String() + " " + right
+}
+
+// takesPercent reports a product with a value such as "15%", whose sign already divides it by 100.
+func (b *block) takesPercent(e *grammar.Expr) bool {
+	return e.Op == grammar.Multiply && slices.ContainsFunc(e.Args, func(factor *grammar.Expr) bool {
+		return factor.Op == grammar.Value && b.links.Tokens[factor.Span.First].Percent
+	})
 }
 
 func (b *block) signed(e *grammar.Expr, text string) string {
