@@ -18,9 +18,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
+	"path/filepath"
 	"slices"
 
+	"github.com/google/renameio/v2"
 	"github.com/nlpodyssey/safetensors"
 	"github.com/x448/float16"
 
@@ -80,27 +81,32 @@ func (f *File) Write(path string) error {
 	if err != nil {
 		return err
 	}
-	partial, err := os.Create(path + ".partial")
-	if err != nil {
-		return err
-	}
-	_, err = partial.Write(data)
-	if err := errors.Join(err, partial.Sync(), partial.Close()); err != nil {
-		return err
-	}
-	return os.Rename(partial.Name(), path)
+	return replace(path, data)
 }
 
-// Save writes params as float16.
-func Save(path string, h Header, params *layer.Params) error {
+func replace(path string, data []byte) error {
+	return renameio.WriteFile(path, data, 0o666, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// Encode gives params as float16.
+func Encode(h Header, params *layer.Params) ([]byte, error) {
 	f, err := New(h)
 	for _, p := range params.All {
 		err = errors.Join(err, f.putHalf(p.Name, p.Values))
 	}
 	if err != nil {
+		return nil, err
+	}
+	return safetensors.Serialize(f.tensors, f.Metadata)
+}
+
+// Save writes what Encode gives.
+func Save(path string, h Header, params *layer.Params) error {
+	data, err := Encode(h, params)
+	if err != nil {
 		return err
 	}
-	return f.Write(path)
+	return replace(path, data)
 }
 
 // Parse reads a file of the given kind of network.
