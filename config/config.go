@@ -12,6 +12,7 @@ package config
 
 import (
 	_ "embed"
+	"path/filepath"
 	"time"
 )
 
@@ -29,6 +30,7 @@ type Config struct {
 	ProxyProtocol      bool     `json:"proxy_protocol" help:"send each client's address to the server in a PROXY header"`
 	ShutdownTimeout    Duration `json:"shutdown_timeout" help:"how long running statements may go on after SIGTERM"`
 	ClickHouse         string   `json:"clickhouse" restart:"true" help:"also ship the log to ClickHouse: http://[USER@]HOST:8123[/DATABASE], with any password in CLICKHOUSE_PASSWORD"`
+	Learned            []string `json:"learned" help:"files that sqlgloss learn wrote, one for each database"`
 
 	TLS        TLS        `json:"tls"`
 	BackendTLS BackendTLS `json:"backend_tls"`
@@ -103,13 +105,33 @@ type Explain struct {
 
 // Ask is for questions in English.
 type Ask struct {
-	Enabled          bool     `json:"enabled" help:"answer ASK, SHOW SQL FOR, SHOW ENGLISH FOR and bare English"`
+	Enabled          bool     `json:"enabled" help:"answer ASK, the proxy's other statements and bare English"`
 	MinConfidence    float64  `json:"min_confidence" min:"0" max:"1" help:"refuse a translation below this confidence; 0 always gives the best guess"`
 	MaxRows          int      `json:"max_rows" min:"1" help:"the most rows in an answer"`
 	Timeout          Duration `json:"timeout" min:"1ms" help:"how long a question's SQL may run"`
 	BareEnglishUsers []string `json:"bare_english_users" help:"accounts that may type English without ASK from any client"`
 	Glossary         string   `json:"glossary" help:"a YAML file of your own terms"`
 	Writers          []string `json:"writers" help:"accounts that may change data by asking, after they confirm"`
+	Teachers         []string `json:"teachers" help:"accounts that may TEACH an answer to all who ask"`
+	Taught           string   `json:"taught" help:"the file that keeps what was taught (default: taught.json in the audit folder)"`
+	Fallback         Fallback `json:"fallback"`
+}
+
+// Fallback is a larger model, for the questions that the built-in one would refuse.
+type Fallback struct {
+	URL     string   `json:"url" help:"send questions that would be refused to this OpenAI-compatible API: http[s]://HOST:PORT/v1 (default: off)"`
+	Model   string   `json:"model" help:"the model's name at ask.fallback.url"`
+	KeyFile string   `json:"key_file" help:"a file that holds the API's key, if it wants one"`
+	Timeout Duration `json:"timeout" min:"1ms" help:"how long the larger model may take"`
+	Values  bool     `json:"values" help:"also send the larger model a few stored values"`
+}
+
+// TaughtFile returns ask.taught or its default, which is empty without an audit folder.
+func (c Config) TaughtFile() string {
+	if c.Ask.Taught != "" || c.Audit.Dir == "" {
+		return c.Ask.Taught
+	}
+	return filepath.Join(c.Audit.Dir, "taught.json")
 }
 
 // Limits bound what clients can ask of the proxy.
@@ -158,7 +180,10 @@ func Default() Config {
 		},
 		Mask:    Mask{Cards: true},
 		Explain: Explain{Model: true, CacheSize: 32 << 20},
-		Ask:     Ask{Enabled: true, MinConfidence: 0.6, MaxRows: 10_000, Timeout: Duration(30 * time.Second)},
+		Ask: Ask{
+			Enabled: true, MinConfidence: 0.6, MaxRows: 10_000, Timeout: Duration(30 * time.Second),
+			Fallback: Fallback{Timeout: Duration(30 * time.Second)},
+		},
 		Report: Report{
 			PrivilegedAccounts: []string{"root"}, WorkingHours: "Mon-Fri 08:00-18:00",
 			BaselineDays: 14, LargeReadRows: 1000, DenialBurst: 5,

@@ -28,6 +28,9 @@ shutdown_timeout: 20s
 # goes in the variable CLICKHOUSE_PASSWORD. (restart)
 clickhouse: ""
 
+# Files that `sqlgloss learn` wrote, one for each database.
+learned: []
+
 # TLS between clients and the proxy.
 tls:
   # offer, require or off.
@@ -104,7 +107,7 @@ explain:
   cache_size: 32MiB
 
 ask:
-  # false relays ASK, SHOW SQL FOR, SHOW ENGLISH FOR and bare English to the server.
+  # false relays ASK, the proxy's other statements and bare English to the server.
   enabled: true
   # Refuse a translation below this confidence. 0 always gives the best guess.
   min_confidence: 0.6
@@ -117,6 +120,20 @@ ask:
   glossary: ""
   # Accounts that may change data by asking, after they confirm.
   writers: []
+  # Accounts that may TEACH an answer to all who ask.
+  teachers: []
+  # The file that keeps what was taught. Empty means taught.json in the audit folder.
+  taught: ""
+  # A larger model, for the questions that the built-in one would refuse.
+  fallback:
+    # An OpenAI-compatible API, as http://HOST:PORT/v1. It gets the masked question and part of the schema. Empty is off.
+    url: ""
+    # The model's name there, and a file that holds the API's key if it wants one.
+    model: ""
+    key_file: ""
+    timeout: 30s
+    # Also send a few stored values.
+    values: false
 
 limits:
   # Client connections, logins in progress included.

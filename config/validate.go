@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"net/url"
 	"path"
 	"reflect"
 	"slices"
@@ -69,6 +70,8 @@ func (c Config) validate(origins map[string]string, required []string) error {
 	}
 	v.accounts("ask.bare_english_users", c.Ask.BareEnglishUsers)
 	v.accounts("ask.writers", c.Ask.Writers)
+	v.accounts("ask.teachers", c.Ask.Teachers)
+	c.Ask.Fallback.validate(&v)
 	v.accounts("report.application_accounts", c.Report.ApplicationAccounts)
 	v.accounts("report.privileged_accounts", c.Report.PrivilegedAccounts)
 	v.columns("mask.columns", c.Mask.Columns)
@@ -99,6 +102,24 @@ func (c Config) validateTLS(v *checker) {
 		v.fail("backend_tls.server_name", "needs backend_tls.ca")
 	case c.BackendTLS.CA != "" && c.BackendTLS.Mode == "never":
 		v.fail("backend_tls.ca", "is set, but backend_tls.mode is never")
+	}
+}
+
+func (f Fallback) validate(v *checker) {
+	if f.URL == "" {
+		if f.Model != "" {
+			v.fail("ask.fallback.model", "needs ask.fallback.url, which has no default")
+		}
+		return
+	}
+	// The URL may hold a key, so it is not repeated.
+	switch u, err := url.Parse(f.URL); {
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
+		v.fail("ask.fallback.url", "wants the form http://HOST:PORT/v1, or https")
+	case u.User != nil || strings.ContainsAny(f.URL, "?#"):
+		v.fail("ask.fallback.url", "has a login or a query, which the log would record: put the key in ask.fallback.key_file")
+	case f.Model == "":
+		v.fail("ask.fallback.url", "needs ask.fallback.model")
 	}
 }
 

@@ -3,6 +3,7 @@ package nl2sql
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -11,11 +12,11 @@ import (
 	"strings"
 	"time"
 
+	"sqlgloss/nl2sql/internal/about"
 	"sqlgloss/nl2sql/internal/engine"
 	"sqlgloss/nl2sql/internal/guard"
 	"sqlgloss/nl2sql/internal/live"
 	"sqlgloss/nl2sql/internal/schema"
-	"sqlgloss/sqlgraph/sqltext"
 )
 
 // trialTime bounds each trial of a candidate.
@@ -24,6 +25,7 @@ const trialTime = 250 * time.Millisecond
 // job is the translation of one request.
 type job struct {
 	*Translator
+	knowledge
 	ctx      context.Context
 	session  Session
 	snapshot *live.Snapshot
@@ -31,6 +33,56 @@ type job struct {
 	trials map[string]error // by SQL: why the guard or the server rejects it, or nil
 	slow   bool             // a trial ran out of time, so later ones ask for no row
 	broken error            // ends the job; the engine's callbacks cannot return it
+
+	wasTranslated bool   // the question got as far as the model
+	guess         string // its likeliest SQL
+}
+
+// work reads the session's database, and runs a job on it.
+func (t *Translator) work(ctx context.Context, s Session, question string, run func(*job) error) error {
+	j := &job{Translator: t, ctx: ctx, session: s}
+	return j.aside(func() (err error) {
+		j.snapshot, err = t.catalog.Read(ctx, s, question)
+		switch {
+		case errors.Is(err, live.ErrTooLarge):
+			return refuse("%v", err)
+		case err != nil:
+			return err
+		case len(j.snapshot.Index.Tables) == 0:
+			return refuse("the database %s has no table that this account may read", j.snapshot.Index.Name)
+		}
+		j.knowledge = t.library.of(j.snapshot.Index.Name)
+		return run(j)
+	})
+}
+
+func (j *job) aside(reads func() error) error {
+	return live.Aside(j.ctx, j.session, func() error {
+		err := reads()
+		return cmp.Or(j.broken, err)
+	})
+}
+
+func (j *job) read(text string) (*Answer, error) {
+	if sql := about.SQL(j.snapshot.Index, j.snapshot.Hidden, text); sql != "" {
+		scope := j.scope()
+		scope.Catalog = true
+		if err := guard.Read(j.inDialect(sql), j.session.Dialect(), scope); err != nil {
+			return nil, refuse("the translation cannot be used: %v", err)
+		}
+		return j.answer(sql, 1, ByRules), nil
+	}
+	best, err := j.translate(text, func(engine.Candidate) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	return j.answer(best.SQL, best.Confidence, ByModel), nil
+}
+
+func (j *job) answer(sql string, confidence float64, by string) *Answer {
+	sql = j.inDialect(sql)
+	bounded := guard.Bound(sql, j.session.Dialect(), j.options.MaxRows+1, j.options.Timeout)
+	return &Answer{SQL: sql, Bounded: bounded, Confidence: confidence, By: by}
 }
 
 // translate returns the likeliest candidate that fits, and that the guard and the server accept.
@@ -42,6 +94,7 @@ func (j *job) translate(text string, fits func(engine.Candidate) bool) (engine.C
 	if err != nil {
 		return engine.Candidate{}, err
 	}
+	j.wasTranslated = true
 	translation, err := model.Translate(j.snapshot.Index, engine.Request{Question: text, Lookup: j.lookup, Probe: j.probe})
 	if err != nil {
 		for _, sql := range slices.Sorted(maps.Keys(j.trials)) { // every reading may have been rejected
@@ -51,6 +104,7 @@ func (j *job) translate(text string, fits func(engine.Candidate) bool) (engine.C
 		}
 		return engine.Candidate{}, refuse("%v", err)
 	}
+	j.guess = translation.Candidates[0].SQL
 	var rejection error
 	for _, c := range translation.Candidates {
 		if !fits(c) {
@@ -64,10 +118,7 @@ func (j *job) translate(text string, fits func(engine.Candidate) bool) (engine.C
 				math.Floor(100*c.Confidence)/100, j.options.MinConfidence,
 				cmp.Or(translation.Doubt(), "try naming the tables and columns that you mean"))
 		}
-		if _, tried := j.trials[c.SQL]; !tried {
-			j.try(c.SQL, 0)
-		}
-		if j.trials[c.SQL] == nil {
+		if j.check(c.SQL) == nil {
 			return c, nil
 		}
 		rejection = cmp.Or(rejection, j.trials[c.SQL])
@@ -76,6 +127,14 @@ func (j *job) translate(text string, fits func(engine.Candidate) bool) (engine.C
 		return engine.Candidate{}, refuse("the translation cannot be used: %v", rejection)
 	}
 	return engine.Candidate{}, refuse("cannot tell which rows to change: name one table and a condition")
+}
+
+// check returns why the guard or the server rejects a read, or nil.
+func (j *job) check(sql string) error {
+	if _, tried := j.trials[sql]; !tried {
+		j.try(sql, 0)
+	}
+	return j.trials[sql]
 }
 
 func (j *job) lookup(columns []schema.Ref, texts []string) map[schema.Ref][]string {
@@ -131,15 +190,4 @@ func (j *job) scope() guard.Scope {
 	return guard.Scope{DB: j.snapshot.Index.Database, Hidden: j.snapshot.Hidden}
 }
 
-// inDialect writes the strings of a statement, which comes in the default sql_mode, for the session's.
-func (j *job) inDialect(sql string) string {
-	var out strings.Builder
-	s, d, end := sqltext.Scan(sql, sqltext.Dialect{}), j.session.Dialect(), 0
-	for _, token := range s.Tokens {
-		if token.Kind == sqltext.String && !token.Open {
-			out.WriteString(sql[end:token.Start] + sqltext.QuoteString(s.Values[token.Value].Text, d))
-			end = token.End
-		}
-	}
-	return out.String() + sql[end:]
-}
+func (j *job) inDialect(sql string) string { return guard.InDialect(sql, j.session.Dialect()) }

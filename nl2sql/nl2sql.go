@@ -8,7 +8,6 @@
 package nl2sql
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,14 +16,10 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"sqlgloss/nl2sql/internal/about"
 	"sqlgloss/nl2sql/internal/change"
-	"sqlgloss/nl2sql/internal/engine"
 	"sqlgloss/nl2sql/internal/english"
-	"sqlgloss/nl2sql/internal/glossary"
-	"sqlgloss/nl2sql/internal/guard"
 	"sqlgloss/nl2sql/internal/live"
-	"sqlgloss/sqlgraph/sqltext"
+	"sqlgloss/nl2sql/internal/taught"
 )
 
 // MaxQuestion is the most characters in a question.
@@ -46,11 +41,15 @@ type (
 var ErrNoDatabase = live.ErrNoDatabase
 
 // Refusal says why a question gets no answer, in words for the asker.
-type Refusal struct{ Reason string }
+type Refusal struct {
+	Reason string
+	// FellBack reports that the question was also put to the Fallback.
+	FellBack bool
+}
 
 func (r *Refusal) Error() string { return r.Reason }
 
-func refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
+func refuse(format string, args ...any) error { return &Refusal{Reason: fmt.Sprintf(format, args...)} }
 
 // Options configure a Translator.
 type Options struct {
@@ -65,47 +64,54 @@ type Options struct {
 	Hidden []string
 	// Weights is a model that training saved, or nil for the shipped one.
 	Weights []byte
+	// Learned are the paths of files that `sqlgloss learn` wrote, each for its own database.
+	// A file's copy of the glossary serves where Glossary is empty.
+	Learned []string
+	// Taught is the path of the file that Teach writes. It need not exist.
+	Taught string
+	// Fallback, if set, is asked when the built-in model would refuse a question.
+	Fallback *Fallback
 }
 
 // Translator is safe for concurrent use.
 type Translator struct {
-	options Options
-	terms   *glossary.Glossary
-	catalog *live.Catalog
-	model   func() (*engine.Model, error) // the shipped one is loaded by the first question
+	options  Options
+	library  *library
+	catalog  *live.Catalog
+	store    *taught.Store
+	fallback *fallback
 }
 
-// New checks the options and reads the glossary.
-func New(o Options) (*Translator, error) {
+// New checks the options and reads the files that they name.
+func New(o Options) (t *Translator, err error) {
 	if o.MaxRows < 1 || o.Timeout <= 0 || !(o.MinConfidence >= 0 && o.MinConfidence <= 1) {
 		return nil, errors.New("the row cap and the time limit must be positive, and the confidence from 0 to 1")
 	}
-	hidden, err := sqltext.ParseColumnNames(o.Hidden)
-	if err != nil {
+	t = &Translator{options: o}
+	if t.library, err = newLibrary(o); err != nil {
 		return nil, err
 	}
-	terms := &glossary.Glossary{}
-	if o.Glossary != "" {
-		if terms, err = glossary.Load(o.Glossary); err != nil {
+	if t.store, err = taught.Open(o.Taught); err != nil {
+		return nil, err
+	}
+	if o.Fallback != nil {
+		if t.fallback, err = newFallback(o.Fallback); err != nil {
 			return nil, err
 		}
 	}
-	terms.Hide(hidden)
-	t := &Translator{options: o, terms: terms, catalog: live.NewCatalog(terms), model: engine.Shipped}
-	if o.Weights != nil {
-		model, err := engine.Load(o.Weights)
-		if err != nil {
-			return nil, err
-		}
-		t.model = func() (*engine.Model, error) { return model, nil }
-	}
+	t.catalog = live.NewCatalog(t.library)
 	return t, nil
 }
 
+// Warnings tell the operator of what New had to do without.
+func (t *Translator) Warnings() []string { return slices.Clone(t.library.warnings) }
+
 // The values of Answer.By.
 const (
-	ByModel = "transformer"
-	ByRules = "rules"
+	ByModel    = "transformer"
+	ByRules    = "rules"
+	ByTeaching = "taught"
+	ByFallback = "fallback"
 )
 
 // Answer is a statement that has passed the guard and the server's check.
@@ -114,7 +120,8 @@ type Answer struct {
 	SQL string
 	// Bounded is a read's SQL as it is to be sent: with the time limit, and with room
 	// for one row past the cap, by which a caller knows of a cut. It is empty for a write.
-	Bounded    string
+	Bounded string
+	// Confidence is the chance that SQL is right. A Fallback gives none, so there it is 0.
 	Confidence float64
 	By         string
 	// Write is set if SQL changes data.
@@ -131,71 +138,53 @@ type Request struct {
 // Translate returns the SQL for a request. Beside the session's errors, it
 // returns ErrNoDatabase or a *Refusal.
 func (t *Translator) Translate(ctx context.Context, s Session, r Request) (answer *Answer, err error) {
-	text := strings.TrimSpace(r.Text)
-	switch {
-	case strings.Trim(text, "?.; \t\r\n") == "":
-		return nil, refuse("the question is empty")
-	case len(text) > utf8.UTFMax*MaxQuestion || utf8.RuneCountInString(text) > MaxQuestion:
-		return nil, refuse("a question may have at most %d characters", MaxQuestion)
-	case !utf8.ValidString(text):
-		return nil, refuse("the question is not valid text in the connection's character set")
+	text, err := checkQuestion(r.Text)
+	if err != nil {
+		return nil, err
 	}
-	isCommand := change.IsCommand(text)
-	if isCommand && !r.MayWrite {
-		return nil, refuse("this asks to change data, and commands that write are off for this account")
-	}
-	err = live.Aside(ctx, s, func() error {
-		snapshot, err := t.catalog.Read(ctx, s, text)
-		switch {
-		case errors.Is(err, live.ErrTooLarge):
-			return refuse("%v", err)
-		case err != nil:
-			return err
-		case len(snapshot.Index.Tables) == 0:
-			return refuse("the database %s has no table that this account may read", snapshot.Index.Name)
-		}
-		j := &job{Translator: t, ctx: ctx, session: s, snapshot: snapshot}
-		if isCommand {
+	var doubted *job
+	err = t.work(ctx, s, text, func(j *job) (err error) {
+		answer = j.recall(text)
+		switch isCommand := change.IsCommand(text); {
+		case answer != nil:
+		case isCommand && !r.MayWrite:
+			err = refuse("this asks to change data, and commands that write are off for this account")
+		case isCommand:
 			answer, err = j.write(text)
-		} else {
-			answer, err = j.read(text)
+		default:
+			if answer, err = j.read(text); j.wasTranslated {
+				doubted = j
+			}
 		}
-		return cmp.Or(j.broken, err)
+		return err
 	})
+	if doubt, refused := errors.AsType[*Refusal](err); refused && doubted != nil && t.fallback != nil {
+		return doubted.fallBack(text, doubt)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return answer, nil
 }
 
-func (j *job) read(text string) (*Answer, error) {
-	answer := &Answer{SQL: j.inDialect(about.SQL(j.snapshot.Index, j.snapshot.Hidden, text)), Confidence: 1, By: ByRules}
-	if answer.SQL != "" {
-		scope := j.scope()
-		scope.Catalog = true
-		if err := guard.Read(answer.SQL, j.session.Dialect(), scope); err != nil {
-			return nil, refuse("the translation cannot be used: %v", err)
-		}
-	} else {
-		best, err := j.translate(text, func(engine.Candidate) bool { return true })
-		if err != nil {
-			return nil, err
-		}
-		answer = &Answer{SQL: j.inDialect(best.SQL), Confidence: best.Confidence, By: ByModel}
+func checkQuestion(text string) (string, error) {
+	switch text = strings.TrimSpace(text); {
+	case strings.Trim(text, "?.; \t\r\n") == "":
+		return "", refuse("the question is empty")
+	case len(text) > utf8.UTFMax*MaxQuestion || utf8.RuneCountInString(text) > MaxQuestion:
+		return "", refuse("a question may have at most %d characters", MaxQuestion)
+	case !utf8.ValidString(text):
+		return "", refuse("the question is not valid text in the connection's character set")
 	}
-	answer.Bounded = guard.Bound(answer.SQL, j.session.Dialect(), j.options.MaxRows+1, j.options.Timeout)
-	return answer, nil
+	return text, nil
 }
 
 // UnusedTerms returns the glossary's entries for the session's database that name
 // something that the account cannot see there.
 func (t *Translator) UnusedTerms(ctx context.Context, s Session) (unused []string, err error) {
-	err = live.Aside(ctx, s, func() error {
-		snapshot, err := t.catalog.Read(ctx, s, "")
-		if err == nil {
-			unused = slices.Concat(snapshot.UnusedTerms, t.terms.HidesNothing(snapshot.Index.Name, snapshot.Hidden))
-		}
-		return err
+	err = t.work(ctx, s, "", func(j *job) error {
+		unused = slices.Concat(j.snapshot.UnusedTerms, j.Own.HidesNothing(j.snapshot.Index.Name, j.snapshot.Hidden))
+		return nil
 	})
 	return unused, err
 }

@@ -49,6 +49,7 @@ come from SQLGLOSS_PASSWORD instead, and at a terminal it is asked for.`,
 	flags.IntVar(&o.MaxRows, "max-rows", defaults.MaxRows, "the most rows in an answer")
 	flags.DurationVar(&o.Timeout, "timeout", time.Duration(defaults.Timeout), "how long a question's SQL may run")
 	flags.StringVar(&o.Glossary, "glossary", "", "a YAML file of your own terms")
+	flags.StringSliceVar(&o.Learned, "learned", nil, "`files` that sqlgloss learn wrote")
 	cobra.CheckErr(cmd.MarkFlagRequired("dsn"))
 	root.AddCommand(cmd)
 }

@@ -38,6 +38,7 @@ no other column. A line without a query is right only if it is refused.`,
 	flags := cmd.Flags()
 	flags.StringVar(&e.DSN, "dsn", "", "the server: user[:password]@tcp(host:port)/")
 	flags.StringVar(&e.Weights, "weights", "", "weights to measure, instead of the built-in ones")
+	flags.StringSliceVar(&e.Learned, "learned", nil, "`files` that sqlgloss learn wrote, one for each database")
 	flags.Float64Var(&e.MinConfidence, "min-confidence", config.Default().Ask.MinConfidence, "refuse a translation below this confidence; 0 always gives the best guess")
 	flags.IntVar(&e.Every, "every", 1, "take every Nth question")
 	flags.StringVar(&misses, "misses", "", "file to write the missed questions to, with their SQL")

@@ -22,8 +22,8 @@ func init() {
 explanation, and answer questions in English. It needs no database password.
 
 Each flag is also a key of the --config file and a variable:
---audit-dir, audit.dir, SQLGLOSS_AUDIT_DIR. SIGHUP reloads the file and the
-certificates. SIGTERM lets running statements end, and writes every record.`,
+--audit-dir, audit.dir, SQLGLOSS_AUDIT_DIR. SIGHUP reloads the file and those
+that it names. SIGTERM lets running statements end, and writes every record.`,
 		Example: "  sqlgloss serve --listen 127.0.0.1:3307 --backend 127.0.0.1:3306 --audit-dir ./audit",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -68,14 +68,20 @@ func (x *Exchange) Showing(sql string) {
 // returns once that is on disk. After an error the SQL must not be run.
 func (x *Exchange) Running(sql string) error {
 	x.update(func(a *asked) { a.sql, a.ran = sql, true })
+	err := x.Acting()
+	if err != nil {
+		x.update(func(a *asked) { a.ran = false })
+	}
+	return err
+}
+
+// Acting precedes an effect. In strict mode it returns once the record so far is on
+// disk. After an error the effect must not take place.
+func (x *Exchange) Acting() error {
 	if !x.session.gateway.settings.Load().Strict {
 		return nil
 	}
-	if err := x.session.beginDurably(&x.command, x); err != nil {
-		x.update(func(a *asked) { a.ran = false })
-		return err
-	}
-	return nil
+	return x.session.beginDurably(&x.command, x)
 }
 
 // Rows records how many rows the SQL returned or changed.

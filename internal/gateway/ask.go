@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -20,9 +21,11 @@ import (
 // AskSettings configure the Answerer of NewAsker.
 type AskSettings struct {
 	nl2sql.Options
-	// BareEnglishUsers may leave out ASK in any client, and Writers may ask for changes.
-	// Both list accounts as audit.MatchAccount reads them.
-	BareEnglishUsers, Writers []string
+	// BareEnglishUsers may leave out ASK in any client, Writers may ask for changes, and Teachers
+	// may TEACH. All list accounts as audit.MatchAccount reads them.
+	BareEnglishUsers, Writers, Teachers []string
+	// Warn is told of what the translator has to do without.
+	Warn func(string)
 }
 
 type asker struct {
@@ -31,11 +34,14 @@ type asker struct {
 	now        func() time.Time
 }
 
-// NewAsker returns the Answerer of ASK, SHOW SQL FOR, SHOW ENGLISH FOR, CONFIRM and bare English.
+// NewAsker returns the Answerer of the proxy's own statements, and of bare English.
 func NewAsker(s AskSettings) (Answerer, error) {
 	translator, err := nl2sql.New(s.Options)
 	if err != nil {
 		return nil, err
+	}
+	for _, warning := range translator.Warnings() {
+		s.Warn(warning)
 	}
 	return &asker{s, translator, time.Now}, nil
 }
@@ -62,11 +68,18 @@ func (c *conversation) Before(cmd *proxy.Command) Answer {
 			return t.showEnglish(rest, cut)
 		case verbConfirm:
 			return t.confirm(ctx, rest)
+		case verbTeach:
+			return t.teach(ctx, rest, cut)
+		case verbShowTaught:
+			return t.showTaught(ctx, rest)
 		}
 		question, err := questionIn(rest, t.Dialect())
 		if err != nil {
 			t.x.Asked(verb, "") // the text may hold other statements, and their secrets
 			return err
+		}
+		if verb == verbUnteach {
+			return t.unteach(ctx, question)
 		}
 		return t.ask(ctx, verb, question)
 	})
@@ -109,15 +122,22 @@ func (c *conversation) answer(reply func(context.Context, *turn) error) Answer {
 
 func (t *turn) ask(ctx context.Context, verb, question string) error {
 	t.x.Asked(verb, cutQuestion(question))
-	mayWrite := audit.MatchAccount(t.Writers, t.takeover.State().User, t.conn.Client)
-	answer, err := t.translator.Translate(ctx, t, nl2sql.Request{Text: question, MayWrite: mayWrite})
+	answer, err := t.translator.Translate(ctx, t, nl2sql.Request{Text: question, MayWrite: t.isAmong(t.Writers)})
+	if refusal, ok := errors.AsType[*nl2sql.Refusal](err); ok && refusal.FellBack {
+		t.x.Note("model", t.Fallback.Model)
+	}
 	if err != nil {
 		return err
 	}
-	confidence := strconv.FormatFloat(answer.Confidence, 'f', 2, 64)
 	t.x.Showing(answer.SQL)
-	t.x.Note("confidence", json.Number(confidence))
 	t.x.Note("translated_by", answer.By)
+	confidence := "unknown"
+	if answer.By == nl2sql.ByFallback {
+		t.x.Note("model", t.Fallback.Model)
+	} else {
+		confidence = strconv.FormatFloat(answer.Confidence, 'f', 2, 64)
+		t.x.Note("confidence", json.Number(confidence))
+	}
 	switch {
 	case verb == verbShowSQL:
 		return t.takeover.Send(t.table([]string{"sql", "english", "confidence"}, []string{answer.SQL, t.explain(answer.SQL).Explanation, confidence}))
@@ -125,6 +145,10 @@ func (t *turn) ask(ctx context.Context, verb, question string) error {
 		return t.propose(question, answer)
 	}
 	return t.run(answer, confidence)
+}
+
+func (t *turn) isAmong(accounts []string) bool {
+	return audit.MatchAccount(accounts, t.takeover.State().User, t.conn.Client)
 }
 
 // cutQuestion spares the log's masking a text that is refused for its length anyway.
@@ -145,7 +169,14 @@ func (t *turn) run(answer *nl2sql.Answer, confidence string) error {
 		CutWarning: fmt.Sprintf("sqlgloss: the answer was cut at %d rows; narrow the question, or run its SQL (see SHOW SQL FOR)", t.MaxRows),
 	}
 	if t.atPrompt(t.takeover.State()) {
-		how.Preface = t.table([]string{"understood as (confidence " + confidence + ")"}, []string{answer.SQL}, []string{t.explain(answer.SQL).Explanation})
+		heading := "understood as (confidence " + confidence + ")"
+		switch answer.By {
+		case nl2sql.ByTeaching:
+			heading = "as taught"
+		case nl2sql.ByFallback:
+			heading = "understood by the larger model as (confidence unknown)"
+		}
+		how.Preface = t.table([]string{heading}, []string{answer.SQL}, []string{t.explain(answer.SQL).Explanation})
 		how.CutNotice = t.table([]string{"warning"}, []string{how.CutWarning})
 	}
 	if open, autocommit := t.Transaction(); !open && !autocommit {

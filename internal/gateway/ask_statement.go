@@ -13,6 +13,9 @@ const (
 	verbShowSQL     = "show_sql"
 	verbShowEnglish = "show_english"
 	verbConfirm     = "confirm"
+	verbTeach       = "teach"
+	verbUnteach     = "unteach"
+	verbShowTaught  = "show_taught"
 )
 
 var ownStatements = []struct {
@@ -23,6 +26,9 @@ var ownStatements = []struct {
 	{verbShowSQL, []string{"SHOW", "SQL", "FOR"}},
 	{verbShowEnglish, []string{"SHOW", "ENGLISH", "FOR"}},
 	{verbConfirm, []string{"CONFIRM"}},
+	{verbTeach, []string{"TEACH"}},
+	{verbUnteach, []string{"UNTEACH"}},
+	{verbShowTaught, []string{"SHOW", "TAUGHT"}},
 }
 
 // ownStatement returns the verb of a statement that is the proxy's, and the text after

@@ -33,7 +33,7 @@ func (s *Service) apply(wanted config.Config) error {
 	if err := cfg.Validate(); err != nil {
 		return err
 	}
-	settings, err := gatewaySettings(cfg)
+	settings, err := gatewaySettings(cfg, s.messages.Printf)
 	if err != nil {
 		return err
 	}

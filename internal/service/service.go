@@ -88,7 +88,7 @@ func Start(cfg config.Config, options Options) (*Service, error) {
 
 func (s *Service) open() error {
 	cfg := s.config
-	settings, err := gatewaySettings(cfg)
+	settings, err := gatewaySettings(cfg, s.messages.Printf)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"sqlgloss/audit"
 	"sqlgloss/config"
 	"sqlgloss/explain"
@@ -20,7 +23,7 @@ import (
 	"sqlgloss/review/ship"
 )
 
-func gatewaySettings(cfg config.Config) (gateway.Settings, error) {
+func gatewaySettings(cfg config.Config, logf func(string, ...any)) (gateway.Settings, error) {
 	s := gateway.Settings{
 		Strict:         cfg.Audit.Sync == "strict",
 		ServeOnFailure: cfg.Audit.OnFailure == "serve",
@@ -37,25 +40,52 @@ func gatewaySettings(cfg config.Config) (gateway.Settings, error) {
 	}
 	if cfg.Ask.Enabled {
 		var err error
-		if s.Answerer, err = gateway.NewAsker(askSettings(cfg)); err != nil {
+		if s.Answerer, err = newAsker(cfg, logf); err != nil {
 			return s, fmt.Errorf("ask: %w", err)
 		}
 	}
 	return s, s.Check()
 }
 
-func askSettings(cfg config.Config) gateway.AskSettings {
-	return gateway.AskSettings{
+func newAsker(cfg config.Config, logf func(string, ...any)) (gateway.Answerer, error) {
+	s := gateway.AskSettings{
 		Options: nl2sql.Options{
 			MinConfidence: cfg.Ask.MinConfidence,
 			MaxRows:       cfg.Ask.MaxRows,
 			Timeout:       time.Duration(cfg.Ask.Timeout),
 			Glossary:      cfg.Ask.Glossary,
 			Hidden:        cfg.Sensitive.Columns,
+			Learned:       cfg.Learned,
+			Taught:        cfg.TaughtFile(),
 		},
 		BareEnglishUsers: cfg.Ask.BareEnglishUsers,
 		Writers:          cfg.Ask.Writers,
+		Teachers:         cfg.Ask.Teachers,
+		Warn:             func(warning string) { logf("%s", warning) },
 	}
+	if f := cfg.Ask.Fallback; f.URL != "" {
+		key, err := readKey(f.KeyFile)
+		if err != nil {
+			return nil, fmt.Errorf("fallback.key_file: %w", err)
+		}
+		s.Fallback = &nl2sql.Fallback{URL: f.URL, Model: f.Model, Key: key, Timeout: time.Duration(f.Timeout), Values: f.Values, Masking: masking(cfg)}
+	}
+	return gateway.NewAsker(s)
+}
+
+func readKey(path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	if words := strings.Fields(text); err == nil && len(words) == 1 {
+		return words[0], nil
+	}
+	return "", fmt.Errorf("%s must hold the key and nothing else", path)
 }
 
 func auditOptions(cfg config.Config, notify func(error), needed func(uint64) bool) audit.Options {

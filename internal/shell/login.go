@@ -16,8 +16,11 @@ import (
 
 const accessDenied = 1045
 
-// login takes the password from the DSN, else from the environment, else from the terminal if the server wants one.
-func login(ctx context.Context, dsn string, notes io.Writer) (db *sql.DB, database string, err error) {
+// Program is the name that the server and the log know our own connections by.
+const Program = "sqlgloss"
+
+// Login takes the password from the DSN, else from the environment, else from the terminal if the server wants one.
+func Login(ctx context.Context, dsn string, notes io.Writer) (db *sql.DB, database string, err error) {
 	config, err := mysql.ParseDSN(dsn)
 	if err != nil || config.Net != "tcp" && config.Net != "unix" { // the driver's message may quote the password
 		return nil, "", errors.New("--dsn: want user[:password]@tcp(host:port)/db")
@@ -30,6 +33,7 @@ func login(ctx context.Context, dsn string, notes io.Writer) (db *sql.DB, databa
 	}
 	config.Passwd = cmp.Or(config.Passwd, os.Getenv("SQLGLOSS_PASSWORD"))
 	config.Timeout = cmp.Or(config.Timeout, 10*time.Second)
+	config.ConnectionAttributes = "program_name:" + Program
 	config.ParseTime, config.MultiStatements, config.Logger = false, false, &mysql.NopLogger{}
 	if err := config.Apply(mysql.Charset("utf8mb4", "")); err != nil {
 		return nil, "", err

@@ -44,8 +44,11 @@ func Open(ctx context.Context, o Options) (*Shell, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, warning := range translator.Warnings() {
+		fmt.Fprintf(o.Notes, "Warning: %s.\n", warning)
+	}
 	sh := &Shell{Options: o, translator: translator}
-	if sh.db, sh.database, err = login(ctx, o.DSN, o.Notes); err != nil {
+	if sh.db, sh.database, err = Login(ctx, o.DSN, o.Notes); err != nil {
 		return nil, err
 	}
 	if sh.explainer, err = explain.New(explain.Options{}); err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"sqlgloss/nl2sql/internal/engine"
 	"sqlgloss/nl2sql/internal/render"
+	"sqlgloss/nl2sql/internal/rows"
 	"sqlgloss/nl2sql/internal/teach"
 )
 
@@ -73,11 +74,11 @@ func Calibrate(ctx context.Context, o Calibration, report io.Writer) error {
 func try(ctx context.Context, m *engine.Model, s *server, pair teach.Pair) (*trial, error) {
 	request, t := engine.Request{Question: pair.Question}, &trial{isRight: func(*engine.Reading) bool { return false }}
 	onServer := teach.IsPublic(pair.Schema)
-	fetched := map[string]*table{}
-	fetch := func(sql string) *table {
+	fetched := map[string]*rows.Table{}
+	fetch := func(sql string) *rows.Table {
 		if _, known := fetched[sql]; !known && s.use(ctx, pair.Schema.Name) == nil {
-			if rows, err := s.fetch(ctx, sql); err == nil {
-				fetched[sql] = &rows
+			if table, err := s.fetch(ctx, sql); err == nil {
+				fetched[sql] = table
 			}
 		}
 		return fetched[sql]
@@ -86,7 +87,7 @@ func try(ctx context.Context, m *engine.Model, s *server, pair teach.Pair) (*tri
 		if err := s.use(ctx, pair.Schema.Name); err != nil {
 			return nil, err
 		}
-		request.Probe = func(sql string) engine.Outcome { return fetch(sql).outcome() }
+		request.Probe = func(sql string) engine.Outcome { return fetch(sql).Outcome() }
 	}
 	lesson, err := pair.Lesson()
 	if err != nil {
@@ -97,24 +98,17 @@ func try(ctx context.Context, m *engine.Model, s *server, pair teach.Pair) (*tri
 		if err != nil {
 			return nil, err
 		}
-		if onServer && fetch(gold.SQL).outcome() != engine.Found {
+		if onServer && fetch(gold.SQL).Outcome() != engine.Found {
 			return nil, nil // any wrong query can come out empty
 		}
 		t.isRight = func(r *engine.Reading) bool {
-			if r.SQL == gold.SQL || r.Body != "" && r.Body == gold.Body && includes(r.Shown, gold.Shown) {
-				return true
-			}
-			return onServer && fetch(r.SQL) != nil && fetch(r.SQL).matches(*fetch(gold.SQL), isOrdered(pair.SQL))
+			return r.Covers(gold) || onServer && fetch(r.SQL) != nil && fetch(r.SQL).Matches(fetch(gold.SQL), rows.IsOrdered(pair.SQL))
 		}
 	}
 	if t.study, err = m.Study(pair.Schema, request); err != nil {
 		return nil, ctx.Err()
 	}
 	return t, nil
-}
-
-func includes(list, wanted []string) bool {
-	return !slices.ContainsFunc(wanted, func(item string) bool { return !slices.Contains(list, item) })
 }
 
 func fitRanking(trials []trial) engine.Signs {

@@ -3,7 +3,6 @@ package training
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,18 +11,17 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-sql-driver/mysql"
-
 	"sqlgloss/nl2sql"
-	"sqlgloss/nl2sql/internal/schema"
+	"sqlgloss/nl2sql/internal/rows"
 	"sqlgloss/nl2sql/internal/teach"
 )
 
 // Evaluation describes a measurement of execution accuracy.
 type Evaluation struct {
-	Questions     string // JSON Lines of db_id, question, query and kind; without a query, only a refusal is right
-	DSN           string // a server that holds each db_id as a database
-	Weights       string // empty for the shipped ones
+	Questions     string   // JSON Lines of db_id, question, query and kind; without a query, only a refusal is right
+	DSN           string   // a server that holds each db_id as a database
+	Weights       string   // empty for the shipped ones
+	Learned       []string // files that Learn wrote
 	MinConfidence float64
 	Every         int       // take every Nth question
 	Misses        io.Writer // gets a JSON line for each; may be nil
@@ -52,14 +50,14 @@ func (r result) isGood() bool { return r.Verdict == exact || r.Verdict == right 
 // Evaluate asks each question as a user would, compares the rows with those of
 // the gold query, and writes a report.
 func Evaluate(ctx context.Context, e Evaluation, report io.Writer) error {
-	rows, err := teach.ReadRows(e.Questions)
+	questions, err := teach.ReadRows(e.Questions)
 	if err != nil {
 		return err
 	}
-	if len(rows) == 0 || e.Every < 1 {
+	if len(questions) == 0 || e.Every < 1 {
 		return fmt.Errorf("%s: no question to ask", e.Questions)
 	}
-	options := nl2sql.Options{MinConfidence: e.MinConfidence, MaxRows: 1_000_000, Timeout: time.Minute}
+	options := nl2sql.Options{MinConfidence: e.MinConfidence, MaxRows: 1_000_000, Timeout: time.Minute, Learned: e.Learned}
 	if e.Weights != "" {
 		if options.Weights, err = os.ReadFile(e.Weights); err != nil {
 			return err
@@ -79,8 +77,8 @@ func Evaluate(ctx context.Context, e Evaluation, report io.Writer) error {
 		return err
 	}
 	var results []result
-	for i := 0; i < len(rows); i += e.Every {
-		r, err := judge(ctx, translator, session, server, rows[i])
+	for i := 0; i < len(questions); i += e.Every {
+		r, err := judge(ctx, translator, session, server, questions[i])
 		if err != nil {
 			return fmt.Errorf("%s, question %d: %w", e.Questions, i+1, err)
 		}
@@ -103,10 +101,10 @@ func judge(ctx context.Context, translator *nl2sql.Translator, session nl2sql.Se
 	start := time.Now()
 	answer, err := translator.Translate(ctx, session, nl2sql.Request{Text: row.Question})
 	r.took = time.Since(start)
-	var rows table
+	var got *rows.Table
 	if err == nil {
 		r.SQL, r.Confidence = answer.SQL, answer.Confidence
-		rows, err = s.fetch(ctx, answer.Bounded)
+		got, err = s.fetch(ctx, answer.Bounded)
 	}
 	if _, isRefusal := errors.AsType[*nl2sql.Refusal](err); isRefusal || isRejection(err) {
 		if r.Verdict, r.Reason = refused, err.Error(); row.Query == "" {
@@ -121,8 +119,8 @@ func judge(ctx context.Context, translator *nl2sql.Translator, session nl2sql.Se
 	if err != nil {
 		return r, fmt.Errorf("the gold query: %w", err)
 	}
-	if rows.matches(gold, isOrdered(row.Query)) {
-		if r.Verdict = right; gold.rows == 0 || len(gold.columns) == len(rows.columns) {
+	if got.Matches(gold, rows.IsOrdered(row.Query)) {
+		if r.Verdict = right; gold.Rows == 0 || len(gold.Columns) == len(got.Columns) {
 			r.Verdict = exact
 		}
 	}
@@ -160,40 +158,4 @@ func summarise(w io.Writer, results []result) error {
 		text, percent(verdicts[exact]+verdicts[right], n), n, percent(verdicts[exact], n), verdicts[wrong], verdicts[refused],
 		times[n/2].Milliseconds(), times[n*95/100].Milliseconds(), percent(answered, n), percent(answeredWell, answered))
 	return err
-}
-
-// server is one connection, on which nothing can be written.
-type server struct {
-	pool *sql.DB
-	conn *sql.Conn
-}
-
-func connect(ctx context.Context, dsn string) (*server, error) {
-	pool, err := sql.Open("mysql", dsn)
-	if err != nil {
-		return nil, err
-	}
-	s := &server{pool: pool}
-	if s.conn, err = pool.Conn(ctx); err == nil {
-		_, err = s.conn.ExecContext(ctx, "SET SESSION TRANSACTION READ ONLY")
-	}
-	if err != nil {
-		return nil, errors.Join(err, pool.Close())
-	}
-	return s, nil
-}
-
-func (s *server) close() {
-	s.conn.Close()
-	s.pool.Close()
-}
-
-func (s *server) use(ctx context.Context, database string) error {
-	_, err := s.conn.ExecContext(ctx, "USE "+schema.Quote(database))
-	return err
-}
-
-func isRejection(err error) bool {
-	_, ok := errors.AsType[*mysql.MySQLError](err)
-	return ok
 }

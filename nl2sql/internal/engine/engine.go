@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"sqlgloss/nl2sql/internal/link"
+	"sqlgloss/nl2sql/internal/render"
 	"sqlgloss/nl2sql/internal/schema"
 )
 
@@ -57,7 +58,7 @@ type Translation struct {
 
 // Candidate is one reading of a question.
 type Candidate struct {
-	SQL        string
+	*render.Statement
 	Confidence float64 // the chance that its rows are the ones asked for
 
 	// Where the query only filters the rows of one table, Rows gives it in the

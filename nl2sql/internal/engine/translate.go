@@ -58,7 +58,7 @@ func (m *Model) Study(s *Schema, r Request) (*Study, error) {
 func (s *Study) Translation(c *Calibration) *Translation {
 	t := &Translation{}
 	for i, r := range s.Rank(c) {
-		candidate := Candidate{SQL: r.SQL, Confidence: c.Chance(r.Signs)}
+		candidate := Candidate{Statement: r.Statement, Confidence: c.Chance(r.Signs)}
 		if i == 0 {
 			t.Unused, t.Unknown = r.unused, s.unknownWords(r.Reading)
 		} else {

@@ -26,6 +26,21 @@ func (g *Glossary) Apply(db *schema.Database) (unused []string) {
 	return unused
 }
 
+// Supplement adds the terms that change the meaning of nothing in db: no name, no word and no listed join.
+func (g *Glossary) Supplement(db *schema.Database) {
+	taken, rest := db.Phrases(), &Glossary{}
+	isTaken := func(word string) bool { return taken[schema.Phrase(word)] }
+	for _, s := range g.synonyms {
+		rest.synonyms = append(rest.synonyms, synonym{s.of, slices.DeleteFunc(slices.Clone(s.words), isTaken)})
+	}
+	rest.formulas = slices.DeleteFunc(slices.Clone(g.formulas), func(f formula) bool { return isTaken(f.term) })
+	rest.joins = slices.DeleteFunc(slices.Clone(g.joins), func(j join) bool {
+		from, to := db.FindTable(j.from.table), db.FindTable(j.to.table)
+		return slices.ContainsFunc(db.Keys, func(k schema.ForeignKey) bool { return k.Listed && k.From.Table == from && k.To.Table == to })
+	})
+	rest.Apply(db)
+}
+
 func (s synonym) apply(db *schema.Database) bool {
 	if t := db.FindTable(s.of.table); t >= 0 && s.of.column == "" {
 		db.Tables[t].Synonyms = append(db.Tables[t].Synonyms, s.words...)
@@ -50,8 +65,10 @@ func (j join) apply(db *schema.Database) bool {
 	if identifies(from) && !identifies(to) { // people write a join in either order
 		from, to = to, from
 	}
-	if key := (schema.ForeignKey{From: from, To: to}); !slices.Contains(db.Keys, key) {
-		db.Keys = append(db.Keys, key)
+	if i := slices.IndexFunc(db.Keys, func(k schema.ForeignKey) bool { return k.From == from && k.To == to }); i >= 0 {
+		db.Keys[i].Listed = true
+	} else {
+		db.Keys = append(db.Keys, schema.ForeignKey{From: from, To: to, Listed: true})
 	}
 	return true
 }
@@ -67,7 +84,7 @@ func (f formula) apply(db *schema.Database) bool {
 	owner := db.FindTable(f.columns[0].table)
 	for i, c := range f.columns {
 		ref, ok := db.Find(c.table, c.column)
-		if !ok {
+		if !ok || !db.Column(ref).IsStored() {
 			return false
 		}
 		column.Formula += schema.Quote(db.Tables[ref.Table].Name) + "." + schema.Quote(db.Column(ref).Name) + f.pieces[i+1]
@@ -83,7 +100,7 @@ func (f formula) apply(db *schema.Database) bool {
 	case table.Columns[c].Primary || isJoined(db, schema.Ref{Table: owner, Column: c}):
 		return false
 	default:
-		column.Name, column.Synonyms = table.Columns[c].Name, table.Columns[c].Synonyms
+		column.Name, column.Synonyms, column.Overrides = table.Columns[c].Name, table.Columns[c].Synonyms, table.Columns[c].IsStored()
 		table.Columns[c] = column
 	}
 	return true

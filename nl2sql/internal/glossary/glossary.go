@@ -37,6 +37,9 @@ const (
 
 // Glossary is a checked set of terms. The zero Glossary is empty.
 type Glossary struct {
+	// Text is the YAML that it was read from.
+	Text string
+
 	synonyms []synonym
 	formulas []formula
 	joins    []join
@@ -84,8 +87,11 @@ func (t *texts) UnmarshalYAML(decode func(any) error) error {
 	return decode((*[]string)(t))
 }
 
-// Load reads a glossary's file.
+// Load reads a glossary's file. With no path, the glossary is empty.
 func Load(path string) (*Glossary, error) {
+	if path == "" {
+		return &Glossary{}, nil
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("read the glossary: %w", err)
@@ -95,14 +101,15 @@ func Load(path string) (*Glossary, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the glossary: %w", err)
 	}
-	g, err := parse(string(text))
+	g, err := Parse(string(text))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return g, nil
 }
 
-func parse(text string) (*Glossary, error) {
+// Parse reads a glossary's text.
+func Parse(text string) (*Glossary, error) {
 	switch {
 	case len(text) > maxFileSize:
 		return nil, errors.New("a glossary may have at most 1 MiB")
@@ -112,7 +119,8 @@ func parse(text string) (*Glossary, error) {
 		return nil, errors.New("brackets are nested too deeply")
 	}
 	var f file
-	decoder := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(text, "\u00a0", " ")), yaml.Strict())
+	text = strings.NewReplacer("\u00a0", " ", "\r\n", "\n").Replace(text)
+	decoder := yaml.NewDecoder(strings.NewReader(text), yaml.Strict())
 	if err := decoder.Decode(&f); err != nil && !errors.Is(err, io.EOF) {
 		return nil, errors.New(yaml.FormatError(err, false, true))
 	}
@@ -122,7 +130,7 @@ func parse(text string) (*Glossary, error) {
 	if f.Version != version {
 		return nil, fmt.Errorf("want the line \"version: %d\", the one format that this release reads", version)
 	}
-	g := &Glossary{}
+	g := &Glossary{Text: text}
 	for _, database := range slices.Sorted(maps.Keys(f.Databases)) {
 		if err := g.add(strings.TrimPrefix(database, "*"), f.Databases[database]); err != nil {
 			return nil, fmt.Errorf("databases.%s.%w", database, err)

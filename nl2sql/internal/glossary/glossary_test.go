@@ -45,7 +45,7 @@ func TestFormat1(t *testing.T) {
 	want.Tables[0].Synonyms = []string{"clients", "buyers"}
 	want.Tables[1].Columns[2].Synonyms = []string{"order date"}
 	want.Tables[2].Columns[0].Synonyms = []string{"units"}
-	want.Keys = []schema.ForeignKey{{From: schema.Ref{Table: 1, Column: 1}, To: schema.Ref{}}}
+	want.Keys = []schema.ForeignKey{{From: schema.Ref{Table: 1, Column: 1}, To: schema.Ref{}, Listed: true}}
 	filter := func(formula string) schema.Column {
 		return schema.Column{Name: "active", Natural: "active", Type: "tinyint(1)", Class: schema.Flag, True: "1", False: "0", Formula: formula}
 	}
@@ -122,7 +122,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		head + "filters: {f: SUM(a.b) > 1}":     "cannot have an aggregate",
 		head + "filters: {f: a.b = (SELECT 1)}": "it has a subquery",
 	} {
-		if _, err := parse(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %q", text, err, want)
 		}
 	}

@@ -13,7 +13,7 @@ const (
 	// Going up to a parent and down to another of its children pairs rows that
 	// only have the parent in common, such as customers and stock of one store.
 	detourCost   = 1.6
-	roleCost     = 0.25 // of a key such as a store's manager, where another joins the same two tables
+	roleCost     = 0.25 // of a key such as a store's manager, where another joins the same two tables; the usual one is spared it
 	inferredCost = 0.1
 	viewCost     = 0.5
 )
@@ -108,7 +108,7 @@ func (l *Layout) nearest(tree, edges, wanted []int, bias func(int) float64) *vis
 					next.cost -= detourCost / 2
 				}
 			}
-			if l.IsAmbiguous(i) {
+			if l.IsAmbiguous(i) && !l.IsUsual(e.Pairs[0]) {
 				next.cost += roleCost
 			}
 			if e.Pairs[0].Inferred {

@@ -95,6 +95,17 @@ func nameTerms(name string) []term {
 	return terms
 }
 
+// Unjoined parts the words that a name runs together, as a server that folds case makes of OrderLine.
+func Unjoined(natural string) string {
+	parts := strings.Fields(natural)
+	for i, part := range parts {
+		if split := splitCompound(part); len(split) > 0 && strings.Join(split, "") == part && len(split[0]) > 1 {
+			parts[i] = strings.Join(split, " ")
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
 // splitCompound parts a run-together name, such as "invoicedate", into its two likeliest words.
 func splitCompound(word string) []string {
 	if len(word) < 5 || len(word) > 40 || vectorOf(word) != 0 && !slices.Contains([]string{"firstname", "lastname", "userid"}, word) {

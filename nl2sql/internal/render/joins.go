@@ -109,7 +109,7 @@ func (b *block) keyBias(e *layout.Edge) float64 {
 	child := schema.Natural(b.Tables[e.Child].Name)
 	switch role := b.Role(*e); {
 	case slices.ContainsFunc(role, func(word string) bool { return b.links.Mentions(word) && !strings.Contains(child, word) }):
-		bias -= 0.2
+		bias -= 0.4 // more than the usual key is spared
 	case len(role) > 0:
 		bias += 0.05
 	}

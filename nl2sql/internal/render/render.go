@@ -30,6 +30,12 @@ type Statement struct {
 	Oddness int      // operations that do not suit their operand's type
 }
 
+// Covers reports whether s is plainly the other query, perhaps with more columns.
+func (s *Statement) Covers(other *Statement) bool {
+	lacks := func(column string) bool { return !slices.Contains(s.Shown, column) }
+	return s.SQL == other.SQL || s.Body != "" && s.Body == other.Body && !slices.ContainsFunc(other.Shown, lacks)
+}
+
 // Query renders q.
 func Query(links *link.Links, q *grammar.Query) (*Statement, error) {
 	r := newRenderer(links)

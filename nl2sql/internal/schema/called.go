@@ -33,7 +33,27 @@ func (t *Table) ColumnsCalled(phrase string) []int {
 }
 
 func isCalled(phrase, name string, synonyms []string) bool {
-	reduce := func(text string) string { return strings.ReplaceAll(Singular(Natural(text)), " ", "") }
-	wanted := reduce(phrase)
-	return wanted != "" && (reduce(name) == wanted || slices.ContainsFunc(synonyms, func(s string) bool { return reduce(s) == wanted }))
+	wanted := Phrase(phrase)
+	return wanted != "" && (Phrase(name) == wanted || slices.ContainsFunc(synonyms, func(s string) bool { return Phrase(s) == wanted }))
+}
+
+// Phrase reduces a name so that its spellings are equal: OrderLines and "order line".
+func Phrase(name string) string { return strings.ReplaceAll(Singular(Natural(name)), " ", "") }
+
+// Phrases returns the Phrase of every name and synonym.
+func (d *Database) Phrases() map[string]bool {
+	phrases := map[string]bool{}
+	note := func(name string, synonyms []string) {
+		phrases[Phrase(name)] = true
+		for _, synonym := range synonyms {
+			phrases[Phrase(synonym)] = true
+		}
+	}
+	for _, t := range d.Tables {
+		note(t.Name, t.Synonyms)
+		for _, c := range t.Columns {
+			note(c.Name, c.Synonyms)
+		}
+	}
+	return phrases
 }

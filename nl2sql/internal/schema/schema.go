@@ -6,7 +6,10 @@
 // read-only from then on, so it may be shared between goroutines.
 package schema
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Class is the kind of value that a column holds.
 type Class uint8
@@ -76,7 +79,11 @@ type Column struct {
 	Formula   string
 	Needs     []int // the other tables that Formula reads
 	Aggregate bool  // Formula holds SUM or the like
+	Overrides bool  // it takes the place of a stored column of its name
 }
+
+// IsStored reports whether the server has a column of this name.
+func (c *Column) IsStored() bool { return c.Formula == "" || c.Overrides }
 
 // Ref locates a column: Tables[Table].Columns[Column].
 type Ref struct{ Table, Column int }
@@ -87,6 +94,14 @@ type ForeignKey struct {
 	From, To Ref
 	Group    int
 	Inferred bool // from names, not declared
+	Listed   bool // a glossary gives it
+}
+
+// IsUsual reports whether a glossary gives this key, and no other between the same two tables.
+func (d *Database) IsUsual(key ForeignKey) bool {
+	return key.Listed && !slices.ContainsFunc(d.Keys, func(k ForeignKey) bool {
+		return k.Listed && k.From.Table == key.From.Table && k.To.Table == key.To.Table && k.From != key.From
+	})
 }
 
 // Column returns the column at r.

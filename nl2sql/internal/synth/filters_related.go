@@ -29,7 +29,7 @@ func (g *generator) role(l *link) string {
 		return "referrer"
 	case also != nil && g.chance(.25):
 		return pick(g, also)
-	case !l.twin && l.from.owner != l.to.owner && g.chance(.3):
+	case !l.twin && l.from.owner != l.to.owner && g.chance(.3), !l.needsSaying() && g.chance(.7):
 		return g.noun(l.to.owner)
 	}
 	return l.role
@@ -89,7 +89,7 @@ func (g *generator) byParent(e *entity) modifier {
 		need(!slices.ContainsFunc(e.categories, func(own *field) bool {
 			return strings.HasSuffix(own.short, f.short) || len(f.values) > 0 && slices.Contains(own.values, f.values[0])
 		}))
-		need(!slices.ContainsFunc(p, func(l *link) bool { return l.role != "" }) && (f.is("place") || len(p) == 1 && !parent.is("person")))
+		need(!slices.ContainsFunc(p, (*link).needsSaying) && (f.is("place") || len(p) == 1 && !parent.is("person")))
 		return g.equals(f)
 	}
 	if len(parent.categories) > 0 && len(p) <= 2 && g.chance(.06) { // "with customer segment Corporate"

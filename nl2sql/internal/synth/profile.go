@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	linking "sqlgloss/nl2sql/internal/link"
 	"sqlgloss/nl2sql/internal/schema"
 )
 
@@ -76,7 +77,16 @@ type link struct {
 	from, to *field
 	role     string // "sales rep", when the column is not named for its target
 	twin     bool   // another key joins the same two tables
+	usual    bool   // of such twins, it goes without saying
 }
+
+// yields reports whether l has a twin that goes without saying.
+func (l *link) yields() bool {
+	return !l.usual && slices.ContainsFunc(l.from.owner.parents, func(twin *link) bool { return twin.usual && twin.to.owner == l.to.owner })
+}
+
+// needsSaying reports whether a question that follows l must give its role.
+func (l *link) needsSaying() bool { return l.role != "" && (!l.twin || !l.usual) }
 
 // backward reports whether l singles out one of its own table's children, as a department's head does.
 func (l *link) backward() bool {
@@ -100,7 +110,7 @@ func profile(db *schema.Database) []*entity {
 	fields := map[schema.Ref]*field{}
 	names := map[string]int{} // of tables and columns, with the rank of a column's sense
 	for t := range db.Tables {
-		e := &entity{Table: &db.Tables[t], noun: singular(tablePrefix.ReplaceAllString(db.Tables[t].Natural, ""))}
+		e := &entity{Table: &db.Tables[t], noun: singular(tablePrefix.ReplaceAllString(linking.Unjoined(db.Tables[t].Natural), ""))}
 		if entities[t] = e; !e.View {
 			e.sense = tableLexicon().find(e.noun)
 		}
@@ -113,7 +123,7 @@ func profile(db *schema.Database) []*entity {
 		names[e.noun] = tableName
 	}
 	for _, k := range db.Keys {
-		connect(fields[k.From], fields[k.To], k.Group != 0)
+		connect(fields[k.From], fields[k.To], k.Group != 0, db.IsUsual(k))
 	}
 	for t, e := range entities {
 		own := make([]*field, len(e.Columns))
@@ -166,12 +176,12 @@ func newField(e *entity, c *schema.Column) *field {
 	return f
 }
 
-func connect(from, to *field, composite bool) {
+func connect(from, to *field, composite, usual bool) {
 	from.foreign = true
 	if composite {
 		return
 	}
-	l := &link{from: from, to: to}
+	l := &link{from: from, to: to, usual: usual}
 	stem := strings.TrimSuffix(strings.TrimSuffix(from.Natural, " id"), " code")
 	if schema.Singular(stem) != to.owner.noun && from.Natural != to.Natural && len(stem) > 3 {
 		l.role = stem
@@ -278,6 +288,12 @@ func (e *entity) shareWords(names map[string]int) {
 	for _, f := range e.plain {
 		taken[f.short] = true
 	}
+	for _, f := range e.plain {
+		// Beside a "weight", a "parcel weight" is some other thing, with no claim to "heavy" or to kilos.
+		if !f.exact && f.words["high"] != nil && slices.ContainsFunc(e.plain, func(rival *field) bool { return rival.exact && rival.rank == f.rank }) {
+			f.sense = columnLexicon().find("")
+		}
+	}
 	byRank := slices.Clone(e.plain)
 	slices.SortStableFunc(byRank, func(a, b *field) int { return a.rank - b.rank })
 	for _, f := range byRank {
@@ -324,7 +340,7 @@ func (e *entity) climb() {
 			}
 			for _, l := range at.parents {
 				// Past the first hop, a key with a role can only end a path.
-				if !seen[l.to.owner] && !l.backward() && (len(p) < 2 || p[len(p)-1].role == "") {
+				if !seen[l.to.owner] && !l.backward() && !l.yields() && (len(p) < 2 || !p[len(p)-1].needsSaying()) {
 					routes[l.to.owner]++
 					next = append(next, append(slices.Clone(p), l))
 				}

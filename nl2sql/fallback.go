@@ -1,0 +1,75 @@
+package nl2sql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"sqlgloss/nl2sql/internal/chat"
+	"sqlgloss/nl2sql/internal/guard"
+	"sqlgloss/sqlgraph/sqltext"
+)
+
+// Fallback is a larger model, which gets the questions that the built-in one would refuse.
+type Fallback struct {
+	// URL is the base of an OpenAI-compatible API, to which /chat/completions is added.
+	URL string
+	// Model is the name that the endpoint knows it by, and Key a bearer token or empty.
+	Model, Key string
+	Timeout    time.Duration
+	// Values lets a few stored values go with the schema.
+	Values bool
+	// Masking says what is never sent, as for the log.
+	Masking sqltext.Masking
+}
+
+type fallback struct {
+	chat.Client
+	chat.Briefer
+}
+
+func newFallback(f *Fallback) (*fallback, error) {
+	if f.URL == "" || f.Model == "" || f.Timeout <= 0 {
+		return nil, errors.New("a larger model needs a URL, a name and a time limit")
+	}
+	masker, err := sqltext.NewMasker(f.Masking)
+	return &fallback{
+		chat.Client{URL: f.URL, Model: f.Model, Key: f.Key, Timeout: f.Timeout},
+		chat.Briefer{Masker: masker, Values: f.Values},
+	}, err
+}
+
+// fallBack runs outside Aside, so that the session holds no lock while the endpoint thinks.
+func (j *job) fallBack(text string, doubt *Refusal) (answer *Answer, err error) {
+	fails := func(format string, args ...any) error {
+		return &Refusal{Reason: fmt.Sprintf(format, args...) + "; the built-in model: " + doubt.Reason, FellBack: true}
+	}
+	sql, err := j.fallback.SQL(j.ctx, j.fallback.Brief(j.snapshot.Index, text, j.guess, j.session.Dialect()))
+	if errors.Is(j.ctx.Err(), context.Canceled) {
+		return nil, j.ctx.Err()
+	}
+	if err != nil {
+		return nil, fails("the larger model %v", err)
+	}
+	if sql, err = guard.Plain(sql, sqltext.Dialect{}); err != nil {
+		return nil, fails("the larger model's SQL cannot be used: %v", err)
+	}
+	if strings.Contains(sql, sqltext.Mask) {
+		return nil, fails("the larger model needs a value that is masked")
+	}
+	err = j.aside(func() error {
+		if err := j.check(sql); err != nil {
+			return fails("the larger model's SQL cannot be used: %v", err)
+		}
+		if len(guard.NeedsOf(sql, j.snapshot.Index.Database)) == 0 {
+			return fails("the larger model's SQL cannot be used: it reads no table")
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return j.answer(sql, 0, ByFallback), nil
+}

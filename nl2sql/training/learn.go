@@ -1,0 +1,84 @@
+package training
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"sqlgloss/nl2sql"
+	"sqlgloss/nl2sql/internal/glossary"
+	"sqlgloss/nl2sql/internal/learned"
+	"sqlgloss/nl2sql/internal/taught"
+	"sqlgloss/nl2sql/internal/tune"
+	"sqlgloss/sqlgraph/sqltext"
+)
+
+// Learning describes the fine-tuning of the shipped model on one database.
+type Learning struct {
+	// Session is in that database, outside a transaction.
+	Session nl2sql.Session
+	// Glossary, Hidden and Taught are as in nl2sql.Options.
+	Glossary string
+	Hidden   []string
+	Taught   string
+	// Reads are queries that the team ran, in the default sql_mode. Each item is one shape,
+	// with a few sets of values. Explain says in English what one does.
+	Reads   [][]string
+	Explain func(sql string) string
+	// Mine also takes terms from the reads.
+	Mine     bool
+	Deadline time.Time
+	// Out is replaced at the end, and its taught pairs are kept.
+	Out      string
+	Progress io.Writer // may be nil
+}
+
+// Learn writes the file that nl2sql.Options.Learned names, and returns a report for a person.
+func Learn(ctx context.Context, l Learning) (report string, err error) {
+	job := tune.Job{Session: l.Session, Reads: l.Reads, Explain: l.Explain, Mine: l.Mine, Deadline: l.Deadline, Progress: cmp.Or(l.Progress, io.Discard)}
+	hidden, err := sqltext.ParseColumnNames(l.Hidden)
+	if err != nil {
+		return "", err
+	}
+	if job.Glossary, err = glossary.Load(l.Glossary); err != nil {
+		return "", err
+	}
+	job.Glossary.Hide(hidden)
+	if job.Taught, err = l.taught(); err != nil {
+		return "", err
+	}
+	file, report, err := tune.Run(ctx, job)
+	if err != nil {
+		return "", err
+	}
+	return report, file.Write(l.Out)
+}
+
+// taught also finds out, before minutes are spent, whether Out can and may be replaced.
+func (l Learning) taught() (taught.Set, error) {
+	probe, err := os.CreateTemp(filepath.Dir(l.Out), ".sqlgloss")
+	if err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", l.Out, errors.Unwrap(err))
+	}
+	if err := errors.Join(probe.Close(), os.Remove(probe.Name())); err != nil {
+		return nil, err
+	}
+	old := &learned.File{}
+	if info, err := os.Stat(l.Out); !errors.Is(err, fs.ErrNotExist) && (err != nil || info.Size() > 0 || !info.Mode().IsRegular()) {
+		if old, err = learned.Read(l.Out); err != nil {
+			return nil, fmt.Errorf("%w; it is left alone, so remove it or give another name", err)
+		}
+	}
+	store, err := taught.Open(l.Taught)
+	if err != nil {
+		return nil, err
+	}
+	current, err := store.Set()
+	return old.Taught.With(current.Pairs()...), err
+}
