@@ -7,11 +7,12 @@ func (r *Record) IsStatement() bool {
 	return (r.Event == EventQuery || r.Event == EventBegin || r.Event == EventAsk || r.Event == EventCommand) && !r.NotRun()
 }
 
-// NotRun is true where the proxy only explained, showed or proposed SQL, or refused a question.
+// NotRun is true where the proxy only explained, showed, proposed or was taught SQL, or refused a question.
 // Such a record may have SQL with its kind and explanation, but has no tables and no rows.
 func (r *Record) NotRun() bool {
-	if r.Event == EventBegin {
-		return r.Command == "show_sql" || r.Command == "show_english" || r.Command == "propose"
+	switch r.Command {
+	case CommandShowSQL, CommandShowEnglish, CommandPropose, CommandTeach, CommandUnteach:
+		return r.Event == EventBegin || r.Event == EventAsk
 	}
 	return r.Event == EventAsk && len(r.Reads)+len(r.Writes) == 0 && r.Rows == nil
 }
@@ -29,7 +30,7 @@ func (r *Record) IsWrite() bool {
 	if !r.IsStatement() || r.Command == "prepare" {
 		return false
 	}
-	if r.Event == EventAsk || r.Command == "ask" || r.Command == "confirm" {
+	if r.Event == EventAsk || r.Command == CommandAsk || r.Command == CommandConfirm {
 		return len(r.Writes) > 0 // until it runs, a question's SQL has a kind, but no tables
 	}
 	switch verb, _, _ := strings.Cut(r.Kind, "_"); verb {

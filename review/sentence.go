@@ -64,7 +64,10 @@ func (e *Entry) Sentence() string {
 }
 
 var notRunOpenings = map[string]string{
-	"show_english": "Not run, only explained: ", "show_sql": "Not run, only shown: ", "propose": "Not run, only proposed: ",
+	audit.CommandShowEnglish: "Not run, only explained: ",
+	audit.CommandShowSQL:     "Not run, only shown: ",
+	audit.CommandPropose:     "Not run, only proposed: ",
+	audit.CommandTeach:       "Not run, only taught: ",
 }
 
 func (e *Entry) notRunSentence() string {
