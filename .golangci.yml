@@ -40,9 +40,9 @@ linters:
           <<: *ours
           allow: [sqlgloss/nl2sql, sqlgloss/sqlgraph, sqlgloss/model, sqlgloss/internal/testserver]
         review:
-          files: ["${config-path}/review/**", "!$test"]
+          files: ["${config-path}/review/**", "${config-path}/internal/review/**", "!$test"]
           <<: *ours
-          allow: [sqlgloss/review, sqlgloss/audit, sqlgloss/explain, sqlgloss/sqlgraph, sqlgloss/internal/logtext]
+          allow: [sqlgloss/review, sqlgloss/internal/review, sqlgloss/audit, sqlgloss/explain, sqlgloss/sqlgraph, sqlgloss/internal/logtext]
         gateway:
           files: ["${config-path}/internal/gateway/**", "!$test"]
           <<: *ours

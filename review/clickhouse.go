@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"sqlgloss/audit"
-	"sqlgloss/review/internal/clickhouse"
+	"sqlgloss/internal/review/clickhouse"
 )
 
 const (

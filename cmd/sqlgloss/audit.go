@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sqlgloss/internal/review/present"
 	"sqlgloss/review"
-	"sqlgloss/review/present"
 )
 
 var auditCommand = newGroupCommand("audit", "Search, prove and report from the audit log")

@@ -14,8 +14,8 @@ import (
 	"sqlgloss/audit"
 	"sqlgloss/config"
 	"sqlgloss/explain"
-	"sqlgloss/review/importer"
-	"sqlgloss/review/present"
+	"sqlgloss/internal/review/importer"
+	"sqlgloss/internal/review/present"
 	"sqlgloss/sqlgraph/sqltext"
 )
 

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"sqlgloss/review/importer"
-	"sqlgloss/review/present"
+	"sqlgloss/internal/review/importer"
+	"sqlgloss/internal/review/present"
 )
 
 // meter shows the progress of an import that takes more than a second: on one line of a

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"sqlgloss/review/present"
+	"sqlgloss/internal/review/present"
 )
 
 func init() {
