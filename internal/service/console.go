@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"sqlgloss/config"
+	"sqlgloss/internal/review/console"
+	"sqlgloss/internal/review/report"
 	"sqlgloss/review"
-	"sqlgloss/review/console"
-	"sqlgloss/review/report"
 	"sqlgloss/sqlgraph/sqltext"
 )
 

@@ -24,9 +24,9 @@ import (
 	"sqlgloss/audit"
 	"sqlgloss/config"
 	"sqlgloss/internal/gateway"
+	"sqlgloss/internal/review/console"
+	"sqlgloss/internal/review/ship"
 	"sqlgloss/proxy"
-	"sqlgloss/review/console"
-	"sqlgloss/review/ship"
 )
 
 // Options are for the program that runs a Service. Each may be nil.

@@ -15,9 +15,9 @@ import (
 	"sqlgloss/config"
 	"sqlgloss/explain"
 	"sqlgloss/internal/gateway"
+	"sqlgloss/internal/review/ship"
 	"sqlgloss/nl2sql"
 	"sqlgloss/proxy"
-	"sqlgloss/review/ship"
 )
 
 func gatewaySettings(cfg config.Config) (gateway.Settings, error) {
