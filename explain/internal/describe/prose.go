@@ -3,10 +3,9 @@ package describe
 import (
 	"fmt"
 	"strings"
-)
 
-// maxListed is the longest list of columns or values that is not summarised.
-const maxListed = 12
+	"sqlgloss/sqlgraph/query"
+)
 
 // prose joins phrases with the spaces and commas that they need.
 type prose struct{ text []byte }
@@ -57,7 +56,7 @@ func series(phrases []string) string {
 
 // summary is like series, but tells a long list by its length and its first members.
 func summary(phrases []string, plural string) string {
-	if len(phrases) <= maxListed {
+	if len(phrases) <= query.MaxListed {
 		return series(phrases)
 	}
 	return fmt.Sprintf("%d %s (%s, ...)", len(phrases), plural, strings.Join(phrases[:3], ", "))

@@ -3,6 +3,8 @@ package describe
 import (
 	"fmt"
 	"strings"
+
+	"sqlgloss/sqlgraph/query"
 )
 
 // definition reads the columns and keys of a new table. It gives a line to
@@ -37,7 +39,7 @@ func (r *reader) definition(string) (string, bool) {
 		})
 	}
 	lead := ", with " + counted(len(names), "column")
-	if len(names) > maxListed {
+	if len(names) > query.MaxListed {
 		lead, columns = ", with "+summary(names, "columns"), keyed
 	} else if names == nil {
 		lead = ""

@@ -33,8 +33,8 @@ func utcTime(text string) (time.Time, bool) {
 	return t, err == nil
 }
 
-// micros reads seconds with a fraction. MySQL writes a huge number after the clock was set back.
-func micros(seconds string) (int64, bool) {
+// parseMicros reads seconds with a fraction. MySQL writes a huge number after the clock was set back.
+func parseMicros(seconds string) (int64, bool) {
 	n, err := strconv.ParseFloat(seconds, 64)
 	if n > 1e11 {
 		return 0, err == nil

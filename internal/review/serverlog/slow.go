@@ -169,10 +169,10 @@ func (e *slowEntry) attribute(name, value string) {
 	}
 	switch name {
 	case "Query_time":
-		e.Micros, ok = micros(value)
+		e.Micros, ok = parseMicros(value)
 		e.timed = true
 	case "Lock_time":
-		e.LockMicros, ok = micros(value)
+		e.LockMicros, ok = parseMicros(value)
 	case "Rows_sent":
 		e.Sent = count(&e.counts[0])
 	case "Rows_affected":
@@ -297,7 +297,7 @@ func serverSettings(text string) (settings string, ok bool) {
 
 // setTime finds when the statement ended. It prefers what needs no time zone.
 func (r *slowReader) setTime(e *slowEntry, seconds string) {
-	since1970, hasSeconds := micros(seconds)
+	since1970, hasSeconds := parseMicros(seconds)
 	switch {
 	case strings.Contains(e.clock, "T"), e.clock != "" && !hasSeconds:
 		t, ok := r.localTime(e.clock)

@@ -82,7 +82,7 @@ func (s *syslog) write(h audit.Header, line []byte) error {
 			priority, h.Time.UTC().Format("2006-01-02T15:04:05.000000Z"), s.host, os.Getpid(), cmp.Or(h.Event, "-"))
 	}
 	if s.network != "tcp" {
-		s.message = append(s.message, shorten(line)...)
+		s.message = append(s.message, fitDatagram(line)...)
 		return s.transmit(s.message)
 	}
 	s.held = append(strconv.AppendInt(s.held, int64(len(s.message)+len(line)), 10), ' ')
@@ -122,8 +122,8 @@ func (s *syslog) close() {
 	s.conn, s.held = nil, nil
 }
 
-// shorten makes a record fit a datagram and stay JSON, by cutting its long fields.
-func shorten(line []byte) []byte {
+// fitDatagram makes a record fit a datagram and stay JSON, by cutting its long fields.
+func fitDatagram(line []byte) []byte {
 	var r audit.Record
 	if len(line) <= maxDatagram || audit.Decode(string(line), &r) != nil {
 		return line[:min(len(line), maxDatagram)]
