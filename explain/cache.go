@@ -93,8 +93,5 @@ func shapeSize(key []byte, variants []*wording) int64 {
 func (c *cache) stats() Stats {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return Stats{
-		Hits: c.hits, Misses: c.misses,
-		Shapes: int64(len(c.young.shapes) + len(c.old.shapes)), Bytes: c.young.bytes + c.old.bytes,
-	}
+	return Stats{Hits: c.hits, Misses: c.misses, Bytes: c.young.bytes + c.old.bytes}
 }

@@ -104,8 +104,8 @@ func (r Result) MaskQuestion(question string) string {
 // Stats count what the cache has done.
 type Stats struct {
 	Hits, Misses uint64
-	// Shapes and Bytes are what it holds now.
-	Shapes, Bytes int64
+	// Bytes is what it holds now, of Options.CacheSize.
+	Bytes int64
 }
 
 // Explainer explains statements. It is safe for concurrent use.

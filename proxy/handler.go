@@ -156,9 +156,6 @@ type Statement struct {
 	Cut    bool
 	State  *State // at the prepare, which is when names and quotes are resolved
 	Status Status
-
-	// Data is the Session's to set; the proxy never touches it.
-	Data any
 }
 
 // Outcome is how a command ended.

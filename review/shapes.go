@@ -13,15 +13,15 @@ import (
 )
 
 const (
-	// MaxShapes is the most shapes in a summary. Those first seen later share one row.
-	MaxShapes = 20_000
+	// maxShapes is the most shapes in a summary. Those first seen later share one row.
+	maxShapes = 20_000
 	// maxSample bounds a shape's SQL, and its explanation.
 	maxSample = 1024
 )
 
 // Shape sums up the statements that differ only in their values.
 type Shape struct {
-	Digest  string `json:"digest"` // empty for the row of all shapes past MaxShapes
+	Digest  string `json:"digest"` // empty for the row of all shapes past the first 20,000
 	Count   uint64 `json:"count"`
 	Errors  uint64 `json:"errors"`
 	Rows    uint64 `json:"rows"`
@@ -103,7 +103,7 @@ func (s *Source) each(ctx context.Context, m *matcher, visit func(*Entry)) error
 type summary map[string]*Shape
 
 func (sum summary) shape(digest string) *Shape {
-	if sum[digest] == nil && len(sum) >= MaxShapes {
+	if sum[digest] == nil && len(sum) >= maxShapes {
 		digest = ""
 	}
 	shape := sum[digest]

@@ -65,12 +65,12 @@ func TestSumsAgreeWithTheEntries(t *testing.T) {
 func TestShapesPastTheLimitShareARow(t *testing.T) {
 	dir := t.TempDir()
 	w := openWriter(t, dir, audit.Options{})
-	for i := range MaxShapes + 7 {
+	for i := range maxShapes + 7 {
 		must(t, w.Append(&audit.Record{Event: audit.EventQuery, Digest: fmt.Sprint(i), DurationUS: 1, Time: march}))
 	}
 	must(t, w.Close())
 	shapes, err := openSource(t, dir).Shapes(t.Context(), Filter{})
-	if err != nil || len(shapes) != MaxShapes+1 || shapes[0].Digest != "" || shapes[0].Count != 7 {
+	if err != nil || len(shapes) != maxShapes+1 || shapes[0].Digest != "" || shapes[0].Count != 7 {
 		t.Fatalf("%d shapes, the first %+v; %v", len(shapes), shapes[0], err)
 	}
 }

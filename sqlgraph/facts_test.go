@@ -34,7 +34,7 @@ func TestParsingIsBounded(t *testing.T) {
 		"SELECT " + strings.Repeat("9", 200) + ".5":                                            nil,
 		"SELECT " + strings.Repeat("(", 65) + "1" + strings.Repeat(")", 65):                    sqlgraph.ErrTooComplex,
 		"SELECT 1" + strings.Repeat(",1", sqlgraph.MaxParseTokens):                             sqlgraph.ErrTooComplex,
-		"SELECT '" + strings.Repeat("x", 2*sqlgraph.MaxParseBytes) + "'":                       nil,
+		"SELECT '" + strings.Repeat("x", 1<<20) + "'":                                          nil,
 		"SELECT CONVERT(a USING utf16) FROM t WHERE MATCH (a) AGAINST ('x') > 0 /*T! AND ( */": nil,
 		"SELECT 'open": sqlgraph.ErrSyntax,
 	} {

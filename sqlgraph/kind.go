@@ -90,7 +90,7 @@ func KindOf(s *sqltext.Statement) string {
 	if kind, ok := kindByWords[first+" "+s.Keyword(verb+1)]; ok {
 		return kind
 	}
-	if at := ObjectWord(s); at > 0 {
+	if at := objectWord(s); at > 0 {
 		if object := objectByWord[s.Keyword(at)]; first != "ALTER" || !neverAltered(object) {
 			return strings.ToLower(first) + "_" + object
 		}
@@ -145,9 +145,9 @@ func Unwrap(s *sqltext.Statement) int {
 	return start
 }
 
-// ObjectWord returns the token that says what a CREATE, ALTER or DROP acts on,
+// objectWord returns the token that says what a CREATE, ALTER or DROP acts on,
 // past options such as OR REPLACE and DEFINER. It returns 0 if there is none.
-func ObjectWord(s *sqltext.Statement) int {
+func objectWord(s *sqltext.Statement) int {
 	if !s.IsAny(0, "CREATE", "ALTER", "DROP") {
 		return 0
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // Literal is a value of a statement, as a wording may know it. Each method but
-// Kind, Masked and the slots adds an Assumption.
+// Kind and the slots adds an Assumption.
 type Literal struct {
 	reading *Reading
 	// index is the place in the statement's values, or -1 for a constant that
@@ -75,8 +75,7 @@ func (l Literal) value() sqltext.Value {
 // Kind returns String, Number, Binary, Null, or Param if nothing is bound.
 func (l Literal) Kind() sqltext.Kind { return l.value().Kind }
 
-// Masked reports whether the value is a secret.
-func (l Literal) Masked() bool { return l.value().Masked }
+func (l Literal) masked() bool { return l.value().Masked }
 
 // Slot returns the text that stands for the value in a wording.
 func (l Literal) Slot() string {
@@ -113,7 +112,7 @@ func (l Literal) Is(text string) bool { return l.assume(askIs, 0, text) != 0 }
 
 // Same reports whether two values are known to be equal. Masked ones never are.
 func (l Literal) Same(other Literal) bool {
-	return !l.Masked() && !other.Masked() && l.Kind() == other.Kind() && l.Kind() != sqltext.Param && l.compare(askEqual, other) != 0
+	return !l.masked() && !other.masked() && l.Kind() == other.Kind() && l.Kind() != sqltext.Param && l.compare(askEqual, other) != 0
 }
 
 // Compare returns -1, 0 or 1 as the server would order the two values, masked
@@ -153,7 +152,7 @@ func (l Literal) AtLeast(number int) bool {
 // Text returns the value's text, or sqltext.Mask. A wording that uses it fits
 // this one value only.
 func (l Literal) Text() string {
-	if l.Masked() {
+	if l.masked() {
 		return sqltext.Mask
 	}
 	l.assume(askIs, 0, l.value().Text)

@@ -18,8 +18,8 @@ import (
 // Limits of parsing. The parser's memory reaches hundreds of times its input.
 const (
 	MaxParseTokens = 20_000
-	MaxParseBytes  = 512 << 10
-	MaxDepth       = 64
+	maxParseBytes  = 512 << 10
+	maxDepth       = 64
 	// The parser copies all the earlier strings for each one that it joins.
 	maxJoinedStrings = 200
 )
@@ -110,7 +110,7 @@ func (r *Reading) parse(prefix string, part *sqltext.Statement) (*Tree, error) {
 	}
 	tree := &Tree{Reading: r, source: part, tokenAt: make(map[int]int)}
 	input := tree.parserInput(prefix)
-	if len(input) > MaxParseBytes {
+	if len(input) > maxParseBytes {
 		return nil, ErrTooComplex
 	}
 	node, err := runParser(input, part.Dialect)
@@ -127,7 +127,7 @@ func deletesHistory(s *sqltext.Statement) bool {
 	if !s.Is(0, "DELETE", "HISTORY", "FROM") {
 		return false
 	}
-	table, next := TableAt(s, 3)
+	table, next := tableAt(s, 3)
 	return !strings.EqualFold(table.Name, "history") && (next == len(s.Tokens) || s.IsAny(next, "BEFORE", "PARTITION"))
 }
 
@@ -142,8 +142,8 @@ func checkLimits(s *sqltext.Statement) error {
 				return fmt.Errorf("%w: over %d strings side by side", ErrTooComplex, maxJoinedStrings)
 			}
 		}
-		if depth += s.Nesting(i); depth > MaxDepth {
-			return fmt.Errorf("%w: over %d levels", ErrTooComplex, MaxDepth)
+		if depth += s.Nesting(i); depth > maxDepth {
+			return fmt.Errorf("%w: over %d levels", ErrTooComplex, maxDepth)
 		}
 		if t.Open {
 			return ErrSyntax
@@ -216,7 +216,7 @@ func (t *Tree) parserInput(prefix string) string {
 		if i == searchEnd {
 			input.WriteByte(')')
 		}
-		if input.Len() > MaxParseBytes {
+		if input.Len() > maxParseBytes {
 			break
 		}
 	}

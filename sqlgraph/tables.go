@@ -92,8 +92,8 @@ func Sources(from *ast.TableRefsClause) []*ast.TableSource {
 	return sources
 }
 
-// Called reports whether the statement refers to a source by this name.
-func Called(source *ast.TableSource, database, name ast.CIStr) bool {
+// isCalled reports whether the statement refers to a source by this name.
+func isCalled(source *ast.TableSource, database, name ast.CIStr) bool {
 	if source.AsName.L != "" {
 		return source.AsName.L == name.L
 	}
@@ -101,9 +101,9 @@ func Called(source *ast.TableSource, database, name ast.CIStr) bool {
 	return ok && table.Name.L == name.L && (database.L == "" || table.Schema.L == "" || database.L == table.Schema.L)
 }
 
-// Targets lists the sources that an INSERT, UPDATE or DELETE changes. Where an
+// targets lists the sources that an INSERT, UPDATE or DELETE changes. Where an
 // UPDATE of several tables does not say whose column it sets, all may change.
-func Targets(node ast.Node) []*ast.TableSource {
+func targets(node ast.Node) []*ast.TableSource {
 	switch n := node.(type) {
 	case *ast.InsertStmt:
 		return Sources(n.Table)
@@ -111,13 +111,13 @@ func Targets(node ast.Node) []*ast.TableSource {
 		return slices.DeleteFunc(Sources(n.TableRefs), func(source *ast.TableSource) bool {
 			_, isTable := source.Source.(*ast.TableName)
 			return !isTable || !slices.ContainsFunc(n.List, func(a *ast.Assignment) bool {
-				return a.Column.Table.L == "" || Called(source, a.Column.Schema, a.Column.Table)
+				return a.Column.Table.L == "" || isCalled(source, a.Column.Schema, a.Column.Table)
 			})
 		})
 	case *ast.DeleteStmt:
 		return slices.DeleteFunc(Sources(n.TableRefs), func(source *ast.TableSource) bool {
 			return n.Tables != nil && !slices.ContainsFunc(n.Tables.Tables, func(t *ast.TableName) bool {
-				return Called(source, t.Schema, t.Name)
+				return isCalled(source, t.Schema, t.Name)
 			})
 		})
 	}
@@ -125,10 +125,10 @@ func Targets(node ast.Node) []*ast.TableSource {
 }
 
 func (t *tableSets) fromTree(node ast.Node) {
-	targets := Targets(node)
-	for _, source := range BaseTables(node) {
+	changed := targets(node)
+	for _, source := range baseTables(node) {
 		name := source.Source.(*ast.TableName)
-		if table := (Table{name.Schema.O, name.Name.O}); slices.Contains(targets, source) {
+		if table := (Table{name.Schema.O, name.Name.O}); slices.Contains(changed, source) {
 			t.write(table)
 		} else {
 			t.read(table)
@@ -144,9 +144,9 @@ func (t *tableSets) fromTree(node ast.Node) {
 	})
 }
 
-// BaseTables lists the sources under node that are tables or views, leaving out
+// baseTables lists the sources under node that are tables or views, leaving out
 // derived tables and the common table expressions in scope.
-func BaseTables(node ast.Node) []*ast.TableSource {
+func baseTables(node ast.Node) []*ast.TableSource {
 	finder := &baseTableFinder{}
 	node.Accept(finder)
 	return finder.found

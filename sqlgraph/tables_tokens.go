@@ -7,9 +7,9 @@ import (
 	"sqlgloss/sqlgraph/sqltext"
 )
 
-// TableAt reads a name, with or without its database, at token i. It returns
+// tableAt reads a name, with or without its database, at token i. It returns
 // the token after it, which is i if there is no name.
-func TableAt(s *sqltext.Statement, i int) (Table, int) {
+func tableAt(s *sqltext.Statement, i int) (Table, int) {
 	name := func(i int) string {
 		if s.Hidden(i) {
 			return sqltext.Mask
@@ -37,7 +37,7 @@ func skip(s *sqltext.Statement, i int, words ...string) int {
 // eachListed visits the tables of a list, where other words may follow each name.
 func eachListed(s *sqltext.Statement, start int, visit func(Table)) {
 	for _, item := range s.Slice(start, len(s.Tokens)).List(",") {
-		table, _ := TableAt(item, 0)
+		table, _ := tableAt(item, 0)
 		visit(table)
 	}
 }
@@ -45,10 +45,10 @@ func eachListed(s *sqltext.Statement, start int, visit func(Table)) {
 func (t *tableSets) fromTokens(s *sqltext.Statement, depth int) {
 	s = s.Slice(Unwrap(s), len(s.Tokens))
 	at := func(i int) Table {
-		table, _ := TableAt(s, skip(s, i, "IF", "NOT", "EXISTS"))
+		table, _ := tableAt(s, skip(s, i, "IF", "NOT", "EXISTS"))
 		return table
 	}
-	object := ObjectWord(s)
+	object := objectWord(s)
 	switch kind := KindOf(s); kind {
 	case "select", "insert", "replace", "update", "delete", "set", "do", "call":
 		t.fromDataTokens(s)
@@ -63,7 +63,7 @@ func (t *tableSets) fromTokens(s *sqltext.Statement, depth int) {
 			return // IMPORT TABLE names files
 		}
 		t.write(at(object + 1))
-		t.fromDataTokens(s.Slice(QueryStart(s, object), len(s.Tokens)))
+		t.fromDataTokens(s.Slice(queryStart(s, object), len(s.Tokens)))
 	case "alter_table":
 		t.write(at(object + 1))
 		for i := object + 2; i < len(s.Tokens); i++ {
@@ -81,8 +81,8 @@ func (t *tableSets) fromTokens(s *sqltext.Statement, depth int) {
 		t.write(at(s.Find(object, "ON") + 1))
 	case "rename_table":
 		for _, pair := range s.Slice(skip(s, 2, "IF", "EXISTS"), len(s.Tokens)).List(",") {
-			from, _ := TableAt(pair, 0)
-			to, _ := TableAt(pair, pair.Find(0, "TO")+1)
+			from, _ := tableAt(pair, 0)
+			to, _ := tableAt(pair, pair.Find(0, "TO")+1)
 			t.write(from)
 			t.write(to)
 		}
@@ -101,9 +101,9 @@ func (t *tableSets) fromTokens(s *sqltext.Statement, depth int) {
 	}
 }
 
-// QueryStart returns where the query of a CREATE TABLE or of a view begins, or
+// queryStart returns where the query of a CREATE TABLE or of a view begins, or
 // len(s.Tokens) if it has none.
-func QueryStart(s *sqltext.Statement, from int) int {
+func queryStart(s *sqltext.Statement, from int) int {
 	for i := from + 2; i < len(s.Tokens); i++ {
 		inner := skip(s, i, "(")
 		if s.Is(inner, "SELECT") || s.IsAny(inner, "TABLE", "VALUES") && (s.Is(i-1, "AS") || s.Is(inner, "TABLE")) ||
@@ -177,12 +177,12 @@ func mentionedTables(s *sqltext.Statement, verb int) []tableMention {
 			current.inList, expected = false, false
 		case expected && (s.IsAny(i, "LOW_PRIORITY", "IGNORE", "LATERAL", "{") || s.Is(i-1, "{")):
 		case expected:
-			table, next := TableAt(s, i)
+			table, next := tableAt(s, i)
 			expected = false
 			if next == i || s.Is(next, "(") || s.Is(i, "DUAL") || len(mentions) == 10*maxTables {
 				continue
 			}
-			alias, _ := TableAt(s, skip(s, next, "AS"))
+			alias, _ := tableAt(s, skip(s, next, "AS"))
 			mentions = append(mentions, tableMention{table, alias.Name, len(scopes), i})
 			i = next - 1
 		}
@@ -196,7 +196,7 @@ func (t *tableSets) fromDataTokens(s *sqltext.Statement) {
 	isTarget := func(tableMention) bool { return false }
 	switch s.Keyword(verb) {
 	case "INSERT", "REPLACE":
-		table, _ := TableAt(s, skip(s, verb+1, "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "IGNORE", "INTO"))
+		table, _ := tableAt(s, skip(s, verb+1, "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "IGNORE", "INTO"))
 		t.write(table)
 	case "UPDATE":
 		set := s.Find(verb, "SET")

@@ -15,7 +15,7 @@ const (
 	CapMultiResults     Caps = 1 << 17
 	CapPluginAuth       Caps = 1 << 19
 	CapConnectAttrs     Caps = 1 << 20
-	CapLongAuthData     Caps = 1 << 21
+	capLongAuthData     Caps = 1 << 21
 	CapSessionTrack     Caps = 1 << 23
 	CapDeprecateEOF     Caps = 1 << 24
 	CapOptionalMetadata Caps = 1 << 25
@@ -38,16 +38,16 @@ func (c Caps) Has(bits Caps) bool { return c&bits != 0 }
 // Status flags.
 const (
 	StatusInTransaction = 0x0001
-	StatusAutocommit    = 0x0002
+	statusAutocommit    = 0x0002
 	StatusMoreResults   = 0x0008
 	StatusCursorExists  = 0x0040
-	StatusOutParams     = 0x1000
-	StatusReadOnly      = 0x2000
+	statusOutParams     = 0x1000
+	statusReadOnly      = 0x2000
 	StatusStateChanged  = 0x4000
 
 	// StatusOfSQLMode are the flags for NO_BACKSLASH_ESCAPES and, on MariaDB, ANSI_QUOTES.
 	StatusOfSQLMode = 0x0200 | 0x8000
 
 	// StatusOfSession are the flags that describe the session, not one reply.
-	StatusOfSession = StatusInTransaction | StatusAutocommit | StatusReadOnly | StatusOfSQLMode
+	StatusOfSession = StatusInTransaction | statusAutocommit | statusReadOnly | StatusOfSQLMode
 )

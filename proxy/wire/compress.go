@@ -18,8 +18,8 @@ type Codec uint8
 // The codecs.
 const (
 	Plain Codec = iota
-	Zlib
-	Zstd
+	codecZlib
+	codecZstd
 )
 
 const (
@@ -31,9 +31,9 @@ const (
 func CodecOf(caps Caps) Codec {
 	switch {
 	case caps.Has(CapZlib):
-		return Zlib
+		return codecZlib
 	case caps.Has(CapZstd):
-		return Zstd
+		return codecZstd
 	}
 	return Plain
 }
@@ -72,7 +72,7 @@ func (c Codec) AppendFrames(dst []byte, seq byte, data []byte) ([]byte, byte) {
 }
 
 func (c Codec) deflate(dst, data []byte) []byte {
-	if c == Zstd {
+	if c == codecZstd {
 		return zstdEncoder().EncodeAll(data, dst)
 	}
 	out, w := bytes.NewBuffer(dst), zlibWriters.Get().(*zlib.Writer)
@@ -101,7 +101,7 @@ func (c Codec) Inflate(dst, frame []byte) ([]byte, error) {
 	dst = slices.Grow(dst, size)
 	end := len(dst) + size
 	space := dst[len(dst):end:end]
-	if c == Zstd {
+	if c == codecZstd {
 		out, err := zstdDecoder().DecodeAll(data, space[:0])
 		if err != nil || len(out) != size {
 			return nil, ErrMalformed

@@ -22,7 +22,7 @@ func (b *Bindings) AddLongData(param int, data []byte, limit int) {
 	}
 	p := b.longData[param]
 	p.Size += uint64(len(data))
-	p.Data = append(p.Data, data[:min(len(data), max(0, limit-len(p.Data)))]...)
+	p.data = append(p.data, data[:min(len(data), max(0, limit-len(p.data)))]...)
 	b.longData[param] = p
 }
 

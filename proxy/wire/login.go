@@ -86,7 +86,7 @@ func ParseLogin(payload []byte, offered Caps) (Login, error) {
 	}
 	l.User = c.terminated()
 	switch {
-	case l.Caps.Has(CapLongAuthData):
+	case l.Caps.Has(capLongAuthData):
 		l.AuthData = c.counted()
 	case l.Caps.Has(CapSecureConnection):
 		l.AuthData = c.take(c.fixed(1))
@@ -136,7 +136,7 @@ func (l Login) AppendTLSRequest(dst []byte) []byte {
 
 // Append encodes an answer to the greeting that asks for no compression.
 func (l Login) Append(dst []byte) []byte {
-	dst = l.appendAuthData(appendTerminated(l.AppendTLSRequest(dst), l.User), l.Caps.Has(CapLongAuthData))
+	dst = l.appendAuthData(appendTerminated(l.AppendTLSRequest(dst), l.User), l.Caps.Has(capLongAuthData))
 	if l.Caps.Has(CapConnectWithDB) {
 		dst = appendTerminated(dst, l.Database)
 	}

@@ -51,8 +51,8 @@ const (
 // Param is a bound value in its binary form.
 type Param struct {
 	Class Class
-	Size  uint64 // above len(Data) if the payload ends within the value
-	Data  []byte
+	Size  uint64 // above len(data) if the payload ends within the value
+	data  []byte
 	typ   uint16
 }
 
@@ -90,20 +90,20 @@ func readParam(c *cursor, typ uint16) Param {
 		c.fail()
 		return Param{Class: ClassUnread}
 	}
-	p := Param{Class: class, Size: size, Data: c.rest[:min(size, uint64(len(c.rest)))], typ: typ}
+	p := Param{Class: class, Size: size, data: c.rest[:min(size, uint64(len(c.rest)))], typ: typ}
 	c.take(size)
 	return p
 }
 
 // AppendText writes a number or a time as SQL would, and at most limit bytes of anything else.
 func (p Param) AppendText(dst []byte, limit int) []byte {
-	c := cursor{rest: p.Data}
+	c := cursor{rest: p.data}
 	_, fixedSize := classOf(p.typ)
 	switch {
 	case p.Class == ClassTemporal:
 		return appendTemporal(dst, byte(p.typ), c)
 	case p.Class != ClassNumber || fixedSize == 0:
-		return append(dst, p.Data[:min(limit, len(p.Data))]...)
+		return append(dst, p.data[:min(limit, len(p.data))]...)
 	case byte(p.typ) == typeFloat:
 		return strconv.AppendFloat(dst, float64(math.Float32frombits(c.uint32())), 'g', -1, 32)
 	case byte(p.typ) == typeDouble:

@@ -5,7 +5,7 @@ type Shape uint8
 
 // The shapes of reply. Any may be an error instead, or end in one.
 const (
-	NoReply      Shape = iota
+	noReply      Shape = iota
 	Results            // OKs and result sets, for as long as each says that more follow
 	CursorResult       // like Results, but may stop after the columns
 	Prepared           // a statement's id, then its parameters and columns
@@ -61,7 +61,7 @@ type Reply struct {
 
 // Expect starts on a new reply.
 func (r *Reply) Expect(shape Shape, caps Caps) {
-	first := [...]stage{NoReply: done, Results: atResult, CursorResult: atResult, Prepared: atPrepared, Rows: atRows, Text: atText}
+	first := [...]stage{noReply: done, Results: atResult, CursorResult: atResult, Prepared: atPrepared, Rows: atRows, Text: atText}
 	*r = Reply{caps: caps, stage: first[shape], cursor: shape == CursorResult}
 }
 
@@ -130,7 +130,7 @@ func (r *Reply) result(payload []byte) (Kind, error) {
 	switch payload[0] {
 	case MarkOK, MarkEOF:
 		return KindOK, r.endResult(payload)
-	case MarkUpload:
+	case markUpload:
 		return KindUpload, nil
 	}
 	c := cursor{rest: payload}
@@ -164,7 +164,7 @@ func (r *Reply) column(payload []byte) (kind Kind, err error) {
 	if r.OK, err = ParseOK(payload); r.cursor && r.OK.Status&StatusCursorExists != 0 {
 		return KindEnd, r.endResult(payload)
 	}
-	r.outParams = r.OK.Status&StatusOutParams != 0
+	r.outParams = r.OK.Status&statusOutParams != 0
 	return KindColumnsEnd, err
 }
 

@@ -5,7 +5,7 @@ import "iter"
 // The first bytes that tell kinds of reply packet apart.
 const (
 	MarkOK     = 0x00
-	MarkUpload = 0xfb
+	markUpload = 0xfb
 	MarkEOF    = 0xfe
 	MarkError  = 0xff
 )

@@ -62,7 +62,7 @@ func TestOnlyCapabilitiesOfBothSidesCount(t *testing.T) {
 func TestFramesRoundTrip(t *testing.T) {
 	noise := make([]byte, 5000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	for _, codec := range []Codec{Zlib, Zstd} {
+	for _, codec := range []Codec{codecZlib, codecZstd} {
 		for _, data := range [][]byte{[]byte("short"), noise, make([]byte, MaxPayload+100)} {
 			frames, _ := codec.AppendFrames(nil, 0, data)
 			same(t, len(frames) <= len(data)+frameHeaderSize, true)
@@ -191,7 +191,7 @@ func FuzzReply(f *testing.F) {
 }
 
 func FuzzInflate(f *testing.F) {
-	for _, codec := range []Codec{Zlib, Zstd} {
+	for _, codec := range []Codec{codecZlib, codecZstd} {
 		frame, _ := codec.AppendFrames(nil, 0, make([]byte, 100))
 		f.Add(frame)
 	}
@@ -200,7 +200,7 @@ func FuzzInflate(f *testing.F) {
 		if frame == nil {
 			return
 		}
-		for _, codec := range []Codec{Zlib, Zstd} {
+		for _, codec := range []Codec{codecZlib, codecZstd} {
 			if out, err := codec.Inflate(nil, frame); err == nil && PayloadSize(frame[HeaderSize:]) > 0 {
 				same(t, len(out), PayloadSize(frame[HeaderSize:]))
 			}

@@ -17,8 +17,8 @@ import (
 	"time"
 )
 
-// PasswordVariable is where the password comes from, unless the URL has one.
-const PasswordVariable = "CLICKHOUSE_PASSWORD"
+// passwordVariable is where the password comes from, unless the URL has one.
+const passwordVariable = "CLICKHOUSE_PASSWORD"
 
 const (
 	requestTimeout = 5 * time.Minute
@@ -60,7 +60,7 @@ func New(address string) (*Client, error) {
 		return nil, fmt.Errorf("the ClickHouse database is %.80q: want letters, digits and _", c.database)
 	}
 	password, _ := u.User.Password()
-	c.password = cmp.Or(password, os.Getenv(PasswordVariable))
+	c.password = cmp.Or(password, os.Getenv(passwordVariable))
 	return c, nil
 }
 

@@ -54,9 +54,6 @@ type Batch struct {
 	month time.Time
 }
 
-// Bytes is the size of the rows so far.
-func (b *Batch) Bytes() int { return len(b.rows) }
-
 // Fits reports whether a record of time t goes to the same partition as the rows so far.
 // Only an insert into one partition is atomic.
 func (b *Batch) Fits(t time.Time) bool { return len(b.rows) == 0 || monthOf(t).Equal(b.month) }

@@ -28,9 +28,9 @@ func Shapes(w io.Writer, shapes []*review.Shape, top int, format Format, zone *t
 		}
 	case CSV:
 		table := csv.NewWriter(out)
-		_ = table.Write(ShapeColumns)
+		_ = table.Write(shapeColumns)
 		for _, s := range shown {
-			_ = table.Write(ShapeCells(s))
+			_ = table.Write(shapeCells(s))
 		}
 	default:
 		writeShapes(out, shapes, shown, zone)
@@ -70,14 +70,14 @@ func stamp(t time.Time, zone *time.Location) string {
 	return t.In(zone).Format("2006-01-02 15:04:05 MST")
 }
 
-// ShapeColumns are the headings of [ShapeCells].
-var ShapeColumns = []string{
+// shapeColumns are the headings of shapeCells.
+var shapeColumns = []string{
 	"digest", "count", "errors", "rows", "total_us", "p95_us", "max_us", "first_seen", "last_seen",
 	"kind", "sql", "explanation", "explained_by",
 }
 
-// ShapeCells gives a shape as a row that is safe for a spreadsheet.
-func ShapeCells(s *review.Shape) []string {
+// shapeCells gives a shape as a row that is safe for a spreadsheet.
+func shapeCells(s *review.Shape) []string {
 	count := func(n uint64) string { return strconv.FormatUint(n, 10) }
 	micros := func(n int64) string { return strconv.FormatInt(n, 10) }
 	return cells(s.Digest, count(s.Count), count(s.Errors), count(s.Rows), micros(s.TotalUS), micros(s.P95US), micros(s.MaxUS),
