@@ -60,7 +60,7 @@ const (
 // Coverage says how much of a statement its explanation accounts for.
 type Coverage string
 
-// The degrees of coverage. All but Full carry the risk "unanalysed".
+// The degrees of coverage. All but Full carry [RiskUnanalysed].
 const (
 	// Full means that every clause was read.
 	Full Coverage = "full"

@@ -47,6 +47,9 @@ func (w *wording) size() int {
 	return size
 }
 
+// RiskUnanalysed is the risk "unanalysed", of a statement that was not understood in full.
+const RiskUnanalysed = risk.UnanalysedName
+
 // Risks lists the name of every risk.
 func Risks() []string { return risk.All.Names() }
 

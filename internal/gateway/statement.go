@@ -29,8 +29,8 @@ func (s *statement) admitMisreading(rec *audit.Record) {
 	s.misread = true
 	markUnknown(rec, "reads")
 	markUnknown(rec, "writes")
-	if risk := "unanalysed"; !slices.Contains(rec.Risks, risk) {
-		rec.Risks = append(slices.Clip(rec.Risks), risk)
+	if !slices.Contains(rec.Risks, explain.RiskUnanalysed) {
+		rec.Risks = append(slices.Clip(rec.Risks), explain.RiskUnanalysed)
 	}
 }
 

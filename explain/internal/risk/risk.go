@@ -31,9 +31,12 @@ const (
 	All Set = 1<<iota - 1
 )
 
+// UnanalysedName is how a record spells Unanalysed.
+const UnanalysedName = "unanalysed"
+
 var names = [...]string{
 	"no_where", "drop", "privilege_change", "credential_change", "server_file",
-	"whole_table", "sensitive_column", "logging_change", "injection", "unanalysed",
+	"whole_table", "sensitive_column", "logging_change", "injection", UnanalysedName,
 }
 
 // Names lists the risks as a record spells them.

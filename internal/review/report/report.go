@@ -15,6 +15,7 @@ import (
 	"slices"
 	"time"
 
+	"sqlgloss/explain"
 	"sqlgloss/internal/review/page"
 	"sqlgloss/internal/review/present"
 	"sqlgloss/review"
@@ -171,7 +172,7 @@ func (r *Report) count(e *event) {
 	if e.Imported != "" {
 		r.Imported++
 	}
-	if e.hasRisk("unanalysed") {
+	if e.hasRisk(explain.RiskUnanalysed) {
 		r.Unanalysed++
 	}
 }
