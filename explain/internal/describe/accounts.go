@@ -11,11 +11,28 @@ import (
 // account reads a user or role, with its host. The noun is for one that has no
 // host; without a noun, that is a user from any host. The host of a "remote" one is its server.
 func (r *reader) account(noun string) (string, bool) {
+	text, hosts, ok := r.accountAndHosts(noun)
+	if hosts != "" {
+		text += ", from " + hosts + ","
+	}
+	return text, ok
+}
+
+// dropped is like account, for after "drops", where "from" would tell what it is dropped from.
+func (r *reader) dropped(noun string) (string, bool) {
+	text, hosts, ok := r.accountAndHosts(noun)
+	if hosts != "" {
+		text += " (connecting from " + hosts + ")"
+	}
+	return text, ok
+}
+
+func (r *reader) accountAndHosts(noun string) (text, hosts string, ok bool) {
 	if r.IsAny(r.at, "CURRENT_USER", "CURRENT_ROLE") || r.Is(r.at, "USER", "(", ")") {
 		text := "the current " + cmp.Or(map[string]string{"CURRENT_ROLE": "role"}[r.Keyword(r.at)], "account")
 		r.at++
 		r.take("(", ")")
-		return text, true
+		return text, "", true
 	}
 	isPublic := r.Is(r.at, "PUBLIC") && noun != ""
 	name, ok := r.rawName()
@@ -27,11 +44,11 @@ func (r *reader) account(noun string) (string, bool) {
 	case r.Kind(r.at) == sqltext.Variable:
 		host, r.at = r.Name(r.at), r.at+1
 	case isPublic && (r.Dialect.MariaDB || r.Dialect.Version == 0):
-		return "every account (PUBLIC)", ok
+		return "every account (PUBLIC)", "", ok
 	case noun != "":
-		return "the " + strings.ReplaceAll(noun, "_", " ") + " " + shown, ok
+		return "the " + strings.ReplaceAll(noun, "_", " ") + " " + shown, "", ok
 	}
-	text := "the account " + shown
+	text = "the account " + shown
 	if noun == "role" {
 		text = "the role " + shown
 	} else if name == "" {
@@ -39,13 +56,13 @@ func (r *reader) account(noun string) (string, bool) {
 	}
 	switch {
 	case noun == "remote":
-		return text + " on the server " + sqltext.ShowName(host), ok
+		return text + " on the server " + sqltext.ShowName(host), "", ok
 	case host == "%" || host == "":
-		return text + ", from any host,", ok
+		return text, "any host", ok
 	case strings.Contains(host, "%"):
-		return text + ", from hosts that match " + sqltext.ShowName(host) + ",", ok
+		return text, "hosts that match " + sqltext.ShowName(host), ok
 	}
-	return text + ", from the host " + sqltext.ShowName(host) + ",", ok
+	return text, "the host " + sqltext.ShowName(host), ok
 }
 
 // rights reads privileges and what they are on, and words them as what their holder can do.

@@ -242,7 +242,7 @@ func init() {
 		"nested": (*reader).nested, "query": (*reader).query, "stored": (*reader).stored, "dynamic": (*reader).dynamic,
 		"steps": (*reader).steps, "body": (*reader).body,
 
-		"account": (*reader).account, "rights": (*reader).rights, "assignments": (*reader).assignments,
+		"account": (*reader).account, "dropped": (*reader).dropped, "rights": (*reader).rights, "assignments": (*reader).assignments,
 		"definition": (*reader).definition, "changes": (*reader).changes, "rows": (*reader).rows,
 	}
 }
