@@ -185,6 +185,9 @@ func (e *Explainer) Explain(request Request) Result {
 	result := found.facts
 	result.SQL, result.Explanation, result.Params = s.MaskedText(), string(w.text), s.Bound(len(request.Params))
 	result.masker, result.secrets = e.masker, s.Secrets()
+	if mixesFlavours(s) {
+		result.admitMixedFlavours()
+	}
 	if len(request.SQL) <= maxPooledText {
 		workspaces.Put(w)
 	}
