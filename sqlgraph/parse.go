@@ -61,6 +61,9 @@ type Tree struct {
 	// rewritten form of the statement.
 	Node ast.StmtNode
 	*Reading
+	// Parameters and Variables are the caller's to set, for a statement in a stored
+	// program. In an expression, these names hide the columns of the same name.
+	Parameters, Variables []string
 
 	// tokenAt maps an offset in the parser's input to the value token there.
 	tokenAt map[int]int

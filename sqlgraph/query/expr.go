@@ -66,7 +66,7 @@ func (b *builder) expr(node ast.ExprNode, in *scope) *Expr {
 		literal, _ := b.tree.Literal(n)
 		return literalExpr(literal)
 	case *ast.ColumnNameExpr:
-		return b.column(n.Name, in, false)
+		return b.localOrColumn(n.Name, in, false)
 	case *ast.ParenthesesExpr:
 		return b.expr(n.Expr, in)
 	case *ast.PositionExpr:

@@ -161,7 +161,7 @@ const (
 	Star       Kind = "star"       // Source, Qualified
 	Literal    Kind = "value"      // Value, Not for a leading minus
 	Constant   Kind = "constant"   // Name: null, true, false, default; Op: stored, if it is all of an assigned value
-	Variable   Kind = "variable"   // Name; Op: user, system, global, session; Args: the value assigned
+	Variable   Kind = "variable"   // Name; Op: user, system, global, session, local, parameter; Args: the value assigned
 	Keyword    Kind = "keyword"    // Name: a unit, type, character set or the like
 	Incoming   Kind = "incoming"   // the new value of the column Args[0]: VALUES(c), or one that the UPDATE has just set
 	List       Kind = "list"       // Args, Op: and, or; Count, if summarised; Source and Qualified, if of columns

@@ -181,6 +181,20 @@ const (
 	insideAggregate
 )
 
+// localOrColumn resolves a name that is read. Where no table is in scope, a
+// local cannot be taken for a column, and stays a bare name.
+func (b *builder) localOrColumn(name *ast.ColumnName, in *scope, whole bool) *Expr {
+	isName := func(local string) bool { return sameName(local, name.Name.O) }
+	switch {
+	case name.Table.O != "" || !in.hasSources():
+	case slices.ContainsFunc(b.tree.Variables, isName):
+		return &Expr{Kind: Variable, Op: "local", Name: name.Name.O}
+	case slices.ContainsFunc(b.tree.Parameters, isName):
+		return &Expr{Kind: Variable, Op: "parameter", Name: name.Name.O}
+	}
+	return b.column(name, in, whole)
+}
+
 // column resolves a name. whole says that it is an entire sort key.
 func (b *builder) column(name *ast.ColumnName, in *scope, whole bool) *Expr {
 	e := &Expr{Kind: Column, Name: name.Name.O}
@@ -245,7 +259,7 @@ func (b *builder) keys(items []*ast.ByItem, in *scope) (keys []Key) {
 	for _, item := range items {
 		key := Key{Descending: item.Desc}
 		if name, ok := item.Expr.(*ast.ColumnNameExpr); ok && b.spend() {
-			key.Expr = b.column(name.Name, in, true)
+			key.Expr = b.localOrColumn(name.Name, in, true)
 		} else {
 			key.Expr = b.expr(item.Expr, in)
 		}

@@ -28,6 +28,7 @@ func (r *reader) data(kind string) string {
 	}
 	if err == nil {
 		run.Tree = tree
+		tree.Parameters, tree.Variables = r.parameters, r.variables
 		tree.PinLoose()
 		alone := r.depth == 1 && !run.Repaired
 		if r.defines {
@@ -128,6 +129,7 @@ func (r *reader) wordExpression(word func(*sqlgraph.Tree, ast.ExprNode) (string,
 	tree, expression, err := r.values.ParseExpression(r.Statement)
 	text := ""
 	if err == nil {
+		tree.Parameters, tree.Variables = r.parameters, r.variables
 		tree.PinLoose()
 		r.run(Run{Tokens: r.Statement, Tree: tree})
 		text, err = word(tree, expression)

@@ -127,8 +127,8 @@ func (r *reader) dynamic(string) (string, bool) {
 
 // body reads the code of a stored program, or a block, as indented lines.
 func (r *reader) body(string) (string, bool) {
-	outer := r.inProgram
-	defer func() { r.inProgram = outer }()
+	inProgram, variables := r.inProgram, r.variables
+	defer func() { r.inProgram, r.variables = inProgram, variables }()
 	r.inProgram = true
 	start := *r
 	if r.take("BEGIN") && r.depth <= maxDepth {

@@ -18,6 +18,8 @@ type reader struct {
 	depth    int
 	// inProgram is set in a block, where a bare name may be a local variable.
 	inProgram bool
+	// parameters and variables are the names that the program has declared so far.
+	parameters, variables []string
 	// defines is set in a query that defines a view or table, where aliases name its columns.
 	defines bool
 }
@@ -240,7 +242,7 @@ func init() {
 
 		"expression": (*reader).expression, "condition": (*reader).condition, "parenthesised": (*reader).parenthesised,
 		"nested": (*reader).nested, "query": (*reader).query, "stored": (*reader).stored, "dynamic": (*reader).dynamic,
-		"steps": (*reader).steps, "body": (*reader).body,
+		"steps": (*reader).steps, "body": (*reader).body, "parameter-name": (*reader).parameterName, "declared": (*reader).declared,
 
 		"account": (*reader).account, "dropped": (*reader).dropped, "rights": (*reader).rights, "assignments": (*reader).assignments,
 		"definition": (*reader).definition, "changes": (*reader).changes, "rows": (*reader).rows,

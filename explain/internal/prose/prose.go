@@ -57,10 +57,15 @@ func Value(e *query.Expr) string {
 	return e.Value.Slot
 }
 
-// Variable names a user or system variable.
+// Variable names a user or system variable, or a stored program's own.
 func Variable(e *query.Expr) string {
-	if e.Op == "user" {
+	switch e.Op {
+	case "user":
 		return "variable @" + Name(e.Name)
+	case "local":
+		return "variable " + Name(e.Name)
+	case "parameter":
+		return "parameter " + Name(e.Name)
 	}
 	// Without a scope it is the connection's value, or the server's where there is no other.
 	scope := map[string]string{"system": "current", "session": "connection's", "global": "server-wide"}[e.Op]
