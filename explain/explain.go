@@ -60,7 +60,7 @@ const (
 // Coverage says how much of a statement its explanation accounts for.
 type Coverage string
 
-// The degrees of coverage. All but Full carry the risk "unanalysed".
+// The degrees of coverage. All but Full carry [RiskUnanalysed].
 const (
 	// Full means that every clause was read.
 	Full Coverage = "full"
@@ -104,8 +104,8 @@ func (r Result) MaskQuestion(question string) string {
 // Stats count what the cache has done.
 type Stats struct {
 	Hits, Misses uint64
-	// Shapes and Bytes are what it holds now.
-	Shapes, Bytes int64
+	// Bytes is what it holds now, of Options.CacheSize.
+	Bytes int64
 }
 
 // Explainer explains statements. It is safe for concurrent use.
@@ -185,6 +185,9 @@ func (e *Explainer) Explain(request Request) Result {
 	result := found.facts
 	result.SQL, result.Explanation, result.Params = s.MaskedText(), string(w.text), s.Bound(len(request.Params))
 	result.masker, result.secrets = e.masker, s.Secrets()
+	if mixesFlavours(s) {
+		result.admitMixedFlavours()
+	}
 	if len(request.SQL) <= maxPooledText {
 		workspaces.Put(w)
 	}

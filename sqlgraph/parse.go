@@ -18,8 +18,8 @@ import (
 // Limits of parsing. The parser's memory reaches hundreds of times its input.
 const (
 	MaxParseTokens = 20_000
-	MaxParseBytes  = 512 << 10
-	MaxDepth       = 64
+	maxParseBytes  = 512 << 10
+	maxDepth       = 64
 	// The parser copies all the earlier strings for each one that it joins.
 	maxJoinedStrings = 200
 )
@@ -61,6 +61,9 @@ type Tree struct {
 	// rewritten form of the statement.
 	Node ast.StmtNode
 	*Reading
+	// Parameters and Variables are the caller's to set, for a statement in a stored
+	// program. In an expression, these names hide the columns of the same name.
+	Parameters, Variables []string
 
 	// tokenAt maps an offset in the parser's input to the value token there.
 	tokenAt map[int]int
@@ -110,7 +113,7 @@ func (r *Reading) parse(prefix string, part *sqltext.Statement) (*Tree, error) {
 	}
 	tree := &Tree{Reading: r, source: part, tokenAt: make(map[int]int)}
 	input := tree.parserInput(prefix)
-	if len(input) > MaxParseBytes {
+	if len(input) > maxParseBytes {
 		return nil, ErrTooComplex
 	}
 	node, err := runParser(input, part.Dialect)
@@ -127,7 +130,7 @@ func deletesHistory(s *sqltext.Statement) bool {
 	if !s.Is(0, "DELETE", "HISTORY", "FROM") {
 		return false
 	}
-	table, next := TableAt(s, 3)
+	table, next := tableAt(s, 3)
 	return !strings.EqualFold(table.Name, "history") && (next == len(s.Tokens) || s.IsAny(next, "BEFORE", "PARTITION"))
 }
 
@@ -142,8 +145,8 @@ func checkLimits(s *sqltext.Statement) error {
 				return fmt.Errorf("%w: over %d strings side by side", ErrTooComplex, maxJoinedStrings)
 			}
 		}
-		if depth += s.Nesting(i); depth > MaxDepth {
-			return fmt.Errorf("%w: over %d levels", ErrTooComplex, MaxDepth)
+		if depth += s.Nesting(i); depth > maxDepth {
+			return fmt.Errorf("%w: over %d levels", ErrTooComplex, maxDepth)
 		}
 		if t.Open {
 			return ErrSyntax
@@ -216,7 +219,7 @@ func (t *Tree) parserInput(prefix string) string {
 		if i == searchEnd {
 			input.WriteByte(')')
 		}
-		if input.Len() > MaxParseBytes {
+		if input.Len() > maxParseBytes {
 			break
 		}
 	}
