@@ -47,5 +47,9 @@ linters:
           files: ["${config-path}/internal/gateway/**", "!$test"]
           <<: *ours
           allow: [sqlgloss/proxy, sqlgloss/sqlgraph, sqlgloss/explain, sqlgloss/nl2sql, sqlgloss/audit, sqlgloss/internal/logtext]
+        learn:
+          files: ["${config-path}/internal/learn/**", "!$test"]
+          <<: *ours
+          allow: [sqlgloss/nl2sql, sqlgloss/explain, sqlgloss/audit, sqlgloss/sqlgraph]
 formatters:
   enable: [gofmt]

@@ -9,4 +9,5 @@ const (
 	CommandConfirm     = "confirm"      // that word, on which the write is run
 	CommandTeach       = "teach"        // a question and its SQL, which is kept and not run
 	CommandUnteach     = "unteach"      // the removal of such a pair
+	CommandShowTaught  = "show_taught"  // a listing of the pairs
 )

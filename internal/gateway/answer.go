@@ -121,7 +121,7 @@ func (x *Exchange) snapshot() *asked {
 // takeOver turns an Answer into the proxy's kind, and hangs its Exchange on the command.
 func (s *session) takeOver(cmd *proxy.Command, answer Answer) proxy.Answer {
 	x := &Exchange{session: s, command: *cmd, explainer: s.gateway.settings.Load().explainer}
-	x.asked = asked{command: "ask", question: decodeText(cmd.SQL, cmd.State.Charset)}
+	x.asked = asked{command: audit.CommandAsk, question: decodeText(cmd.SQL, cmd.State.Charset)}
 	cmd.Data = x
 	return func(ctx context.Context, t *proxy.Takeover) (err error) {
 		defer func() {

@@ -64,13 +64,13 @@ func (c *conversation) Before(cmd *proxy.Command) Answer {
 	rest, cut := decodeText(rest, cmd.State.Charset), cmd.Cut
 	return c.answer(func(ctx context.Context, t *turn) error {
 		switch verb {
-		case verbShowEnglish:
+		case audit.CommandShowEnglish:
 			return t.showEnglish(rest, cut)
-		case verbConfirm:
+		case audit.CommandConfirm:
 			return t.confirm(ctx, rest)
-		case verbTeach:
+		case audit.CommandTeach:
 			return t.teach(ctx, rest, cut)
-		case verbShowTaught:
+		case audit.CommandShowTaught:
 			return t.showTaught(ctx, rest)
 		}
 		question, err := questionIn(rest, t.Dialect())
@@ -78,7 +78,7 @@ func (c *conversation) Before(cmd *proxy.Command) Answer {
 			t.x.Asked(verb, "") // the text may hold other statements, and their secrets
 			return err
 		}
-		if verb == verbUnteach {
+		if verb == audit.CommandUnteach {
 			return t.unteach(ctx, question)
 		}
 		return t.ask(ctx, verb, question)
@@ -101,7 +101,7 @@ func (c *conversation) bareEnglish(cmd *proxy.Command, rejected bool) Answer {
 	if !nl2sql.IsEnglish(text, rejected) {
 		return nil
 	}
-	return c.answer(func(ctx context.Context, t *turn) error { return t.ask(ctx, verbAsk, text) })
+	return c.answer(func(ctx context.Context, t *turn) error { return t.ask(ctx, audit.CommandAsk, text) })
 }
 
 const maxBareEnglish = 4 * nl2sql.MaxQuestion
@@ -139,7 +139,7 @@ func (t *turn) ask(ctx context.Context, verb, question string) error {
 		t.x.Note("confidence", json.Number(confidence))
 	}
 	switch {
-	case verb == verbShowSQL:
+	case verb == audit.CommandShowSQL:
 		return t.takeover.Send(t.table([]string{"sql", "english", "confidence"}, []string{answer.SQL, t.explain(answer.SQL).Explanation, confidence}))
 	case answer.Write != nil:
 		return t.propose(question, answer)
@@ -199,7 +199,7 @@ func (t *turn) run(answer *nl2sql.Answer, confidence string) error {
 const maxExplained = 100
 
 func (t *turn) showEnglish(text string, cut bool) error {
-	t.x.Asked(verbShowEnglish, "")
+	t.x.Asked(audit.CommandShowEnglish, "")
 	d := t.Dialect()
 	if unquoted, ok := wholeString(text, d); ok {
 		text = unquoted

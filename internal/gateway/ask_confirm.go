@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"sqlgloss/audit"
 	"sqlgloss/nl2sql"
 	"sqlgloss/proxy"
 )
@@ -29,7 +30,7 @@ type proposal struct {
 func (t *turn) propose(question string, answer *nl2sql.Answer) error {
 	p := proposal{rand.Text()[:tokenLength], question, answer, t.now().Add(proposalLife)}
 	t.proposals = append(t.proposals[max(len(t.proposals)+1-maxProposals, 0):], p)
-	t.x.Asked("propose", question)
+	t.x.Asked(audit.CommandPropose, question)
 	t.x.Note("token", p.token)
 	t.x.Note("would_touch", answer.Write.Rows)
 	return t.takeover.Send(t.table([]string{"sql", "english", "rows", "confirm"},
@@ -37,7 +38,7 @@ func (t *turn) propose(question string, answer *nl2sql.Answer) error {
 }
 
 func (t *turn) confirm(ctx context.Context, token string) error {
-	t.x.Asked(verbConfirm, "")
+	t.x.Asked(audit.CommandConfirm, "")
 	token = strings.Trim(token, "'\"; \t\r\n")
 	i := slices.IndexFunc(t.proposals, func(p proposal) bool { return strings.EqualFold(p.token, token) })
 	if i < 0 {
@@ -45,7 +46,7 @@ func (t *turn) confirm(ctx context.Context, token string) error {
 	}
 	p := t.proposals[i]
 	t.proposals = slices.Delete(t.proposals, i, i+1)
-	t.x.Asked(verbConfirm, p.question)
+	t.x.Asked(audit.CommandConfirm, p.question)
 	t.x.Showing(p.answer.SQL)
 	t.x.Note("token", p.token)
 	if t.now().After(p.expires) {

@@ -3,32 +3,23 @@ package gateway
 import (
 	"strings"
 
+	"sqlgloss/audit"
 	"sqlgloss/nl2sql"
 	"sqlgloss/sqlgraph/sqltext"
 )
 
-// The proxy's own statements, as a record's command names them.
-const (
-	verbAsk         = "ask"
-	verbShowSQL     = "show_sql"
-	verbShowEnglish = "show_english"
-	verbConfirm     = "confirm"
-	verbTeach       = "teach"
-	verbUnteach     = "unteach"
-	verbShowTaught  = "show_taught"
-)
-
+// ownStatements are the proxy's own, by the command that a record names.
 var ownStatements = []struct {
 	verb  string
 	words []string
 }{
-	{verbAsk, []string{"ASK"}},
-	{verbShowSQL, []string{"SHOW", "SQL", "FOR"}},
-	{verbShowEnglish, []string{"SHOW", "ENGLISH", "FOR"}},
-	{verbConfirm, []string{"CONFIRM"}},
-	{verbTeach, []string{"TEACH"}},
-	{verbUnteach, []string{"UNTEACH"}},
-	{verbShowTaught, []string{"SHOW", "TAUGHT"}},
+	{audit.CommandAsk, []string{"ASK"}},
+	{audit.CommandShowSQL, []string{"SHOW", "SQL", "FOR"}},
+	{audit.CommandShowEnglish, []string{"SHOW", "ENGLISH", "FOR"}},
+	{audit.CommandConfirm, []string{"CONFIRM"}},
+	{audit.CommandTeach, []string{"TEACH"}},
+	{audit.CommandUnteach, []string{"UNTEACH"}},
+	{audit.CommandShowTaught, []string{"SHOW", "TAUGHT"}},
 }
 
 // ownStatement returns the verb of a statement that is the proxy's, and the text after

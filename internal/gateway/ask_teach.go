@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"sqlgloss/audit"
 	"sqlgloss/explain"
 	"sqlgloss/nl2sql"
 	"sqlgloss/proxy"
@@ -14,12 +15,12 @@ import (
 var errNoTeacher = &nl2sql.Refusal{Reason: "this account may not teach: it is not in the proxy's ask.teachers"}
 
 func (t *turn) teach(ctx context.Context, text string, cut bool) error {
-	t.x.Asked(verbTeach, "") // the text may hold other statements, and their secrets
+	t.x.Asked(audit.CommandTeach, "") // the text may hold other statements, and their secrets
 	question, sql, ok := lessonIn(text, t.Dialect())
 	if !ok || cut {
 		return &nl2sql.Refusal{Reason: "write TEACH 'question' AS SELECT ..., with no other statement"}
 	}
-	t.x.Asked(verbTeach, cutQuestion(question))
+	t.x.Asked(audit.CommandTeach, cutQuestion(question))
 	t.x.Showing(sql)
 	if !t.isAmong(t.Teachers) {
 		return errNoTeacher
@@ -36,7 +37,7 @@ func (t *turn) teach(ctx context.Context, text string, cut bool) error {
 }
 
 func (t *turn) unteach(ctx context.Context, question string) error {
-	t.x.Asked(verbUnteach, cutQuestion(question))
+	t.x.Asked(audit.CommandUnteach, cutQuestion(question))
 	if !t.isAmong(t.Teachers) {
 		return errNoTeacher
 	}
@@ -58,7 +59,7 @@ func (t *turn) store(put func(nl2sql.Taught) error) error {
 }
 
 func (t *turn) showTaught(ctx context.Context, rest string) error {
-	t.x.Asked(verbShowTaught, "")
+	t.x.Asked(audit.CommandShowTaught, "")
 	if len(sqltext.Scan(rest, t.Dialect()).Tokens) > 0 {
 		return &nl2sql.Refusal{Reason: "SHOW TAUGHT takes nothing more"}
 	}

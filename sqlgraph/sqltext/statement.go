@@ -1,7 +1,6 @@
 package sqltext
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -292,13 +291,6 @@ func (s *Statement) Slice(start, end int) *Statement {
 	end = max(min(end, len(s.Tokens)), 0)
 	part := *s
 	part.Tokens = s.Tokens[min(start, end):end:end]
-	return &part
-}
-
-// Without returns a view that lacks the tokens from start up to end.
-func (s *Statement) Without(start, end int) *Statement {
-	part := *s
-	part.Tokens = slices.Concat(s.Tokens[:start], s.Tokens[min(end, len(s.Tokens)):])
 	return &part
 }
 

@@ -53,6 +53,7 @@ func TestFormat1(t *testing.T) {
 	want.Tables[2].Columns = append(want.Tables[2].Columns, schema.Column{Name: "revenue", Natural: "revenue", Type: "decimal",
 		Class: schema.Number, Formula: "SUM(`order lines`.`qté` * `products`.`price`)", Needs: []int{3}, Aggregate: true})
 	want.Tables[3].Columns[4] = filter("`products`.`state` <> 'retired'")
+	want.Tables[3].Columns[4].Overrides = true
 	want.Tables[3].Columns = append(want.Tables[3].Columns, schema.Column{Name: "margin", Natural: "margin", Type: "decimal",
 		Class: schema.Number, Formula: "`products`.`price` - `products`.`cost`"})
 	if diff := cmp.Diff(want, db); diff != "" {

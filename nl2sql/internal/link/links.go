@@ -47,6 +47,9 @@ type Links struct {
 	strongest, inBaseTables []Strength // by token, once asked for
 }
 
+// Size is the number of tables and columns.
+func (x *Index) Size() int { return len(x.elements) }
+
 // Link reads a question against the schema.
 func (x *Index) Link(q *question.Question) *Links {
 	l := &Links{Question: q, Index: x, strength: make([]Strength, len(x.elements)*len(q.Tokens))}

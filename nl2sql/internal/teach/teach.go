@@ -219,13 +219,20 @@ type deck struct {
 	slots   int
 }
 
+// maxKeptSize is that of the largest schema whose lessons are kept, as each grows with it.
+const maxKeptSize = 1000
+
 func newDeck(set Set, seed uint64) *deck {
 	d := &deck{order: model.Shuffled(len(set.Pairs), seed)}
 	for _, pair := range set.Pairs {
-		d.lessons = append(d.lessons, sync.OnceValue(func() *Lesson {
+		convert := func() *Lesson {
 			lesson, _ := pair.Lesson()
 			return lesson
-		}))
+		}
+		if pair.Schema.Size() <= maxKeptSize {
+			convert = sync.OnceValue(convert)
+		}
+		d.lessons = append(d.lessons, convert)
 	}
 	return d
 }

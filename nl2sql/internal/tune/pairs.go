@@ -141,7 +141,7 @@ func (r *run) taught(pairs []taught.Pair) *source {
 
 // unanswerable keeps the model able to decline.
 func unanswerable(ctx context.Context, index *engine.Schema) *source {
-	const atOnce = 25
+	const atOnce = 10
 	s := &source{name: "unanswerable", weight: knob("UN", 2)}
 	for round := uint64(0); round < maxUnanswerable/atOnce && ctx.Err() == nil; round++ {
 		for _, p := range teach.Unanswerable(index, atOnce, seed<<16+round) {
