@@ -100,6 +100,11 @@ func (b *block) formula(e ast.ExprNode) (f formula, ok bool) {
 		switch n := node.(type) {
 		case *ast.SubqueryExpr, *ast.WindowFuncExpr:
 			ok = false
+		case *ast.AggregateFuncExpr:
+			ok = ok && !isInteger(n.Args[0], 1) // COUNT(*) counts whatever was joined
+		case ast.ValueExpr:
+			text, _ := n.GetValue().(string)
+			ok = ok && !(sqltext.Value{Kind: sqltext.String, Text: text}).IsDate() // it was the caller's today
 		case *ast.ColumnNameExpr:
 			r, found := b.column(n)
 			if ok = ok && found && !b.isRepeated(r.Table); ok {

@@ -49,7 +49,7 @@ func termOf(alias string, db *schema.Database, columns []schema.Ref) string {
 		if len(word) < 3 || words.Lookup(word) == 0 || slices.Contains(emptyWords, word) && (len(term) == 1 || word != "value" && word != "amount") {
 			return ""
 		}
-		isNew = isNew || !slices.ContainsFunc(said, func(name string) bool { return strings.HasPrefix(name, schema.Singular(word)) })
+		isNew = isNew || !slices.ContainsFunc(said, func(name string) bool { return strings.Contains(name, schema.Singular(word)) })
 	}
 	if !isNew || len(term) > 3 {
 		return ""
@@ -157,7 +157,7 @@ func settle(uses []naming) (entry, bool) {
 		byMeaning.add(n.meaning, n.shape)
 	}
 	uses = slices.DeleteFunc(uses, func(n naming) bool { return 2*len(byMeaning[n.meaning]) <= len(all) })
-	if len(uses) == 0 {
+	if len(uses) == 0 || slices.ContainsFunc(uses, func(n naming) bool { return n.meaning != uses[0].meaning }) { // a caller's value is in it
 		return entry{}, false
 	}
 	best := uses[0]

@@ -127,7 +127,7 @@ func (r *run) fit(file *learned.File, sources []*source, until time.Time) (map[*
 
 // readCatalog reads again while that brings more samples, since each reading spends a few seconds at most.
 func (r *run) readCatalog(ctx context.Context, terms live.Terms, until time.Time) error {
-	r.tell(true, "reading the schema and samples of its values")
+	r.tell(false, "reading the schema and samples of its values")
 	var snapshot *live.Snapshot
 	for catalog := live.NewCatalog(terms); snapshot == nil || time.Now().Before(until); {
 		next, err := catalog.Read(ctx, r.Session, "")
