@@ -106,15 +106,6 @@ func (n *Network) Save(path string) error { return weights.Save(path, n.header()
 // MarshalBinary returns what Save writes.
 func (n *Network) MarshalBinary() ([]byte, error) { return weights.Encode(n.header(), n.params) }
 
-// Blend moves each weight a share of the way to that of other, which has the same Config.
-func (n *Network) Blend(other *Network, share float32) {
-	for i, p := range n.params.All {
-		for j, v := range other.params.All[i].Values.Data {
-			p.Values.Data[j] += share * (v - p.Values.Data[j])
-		}
-	}
-}
-
 // Example is an input and its right output.
 type Example struct {
 	Input

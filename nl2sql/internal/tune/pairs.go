@@ -68,7 +68,7 @@ func (s *source) forFile() (pairs []learned.Pair) {
 // generated makes pairs over the schema, and keeps those whose SQL finds something.
 func (r *run) generated(until time.Time) *source {
 	const atOnce = 250
-	s := &source{name: "generated", weight: knob("OWN", 60)}
+	s := &source{name: "generated", weight: 60}
 	asked, finds := map[string]bool{}, map[string]bool{}
 	for round, news := uint64(0), atOnce; news > atOnce/10 && s.size() < maxGenerated; round++ {
 		news = 0
@@ -101,7 +101,7 @@ func (r *run) generated(until time.Time) *source {
 // logged words each read as a question. It keeps those for which the translator's own SQL
 // gives the same rows, since its grammar drops what it cannot say, such as an outer join.
 func (r *run) logged(reads [][]string, until time.Time) *source {
-	s := &source{name: "log", weight: knob("LOG", 12)}
+	s := &source{name: "log", weight: 12}
 	for _, texts := range reads {
 		for _, sql := range texts {
 			if time.Now().After(until) || r.server.broken != nil {
@@ -142,7 +142,7 @@ func (r *run) taught(pairs []taught.Pair) *source {
 // unanswerable keeps the model able to decline.
 func unanswerable(ctx context.Context, index *engine.Schema) *source {
 	const atOnce = 10
-	s := &source{name: "unanswerable", weight: knob("UN", 2)}
+	s := &source{name: "unanswerable", weight: 2}
 	for round := uint64(0); round < maxUnanswerable/atOnce && ctx.Err() == nil; round++ {
 		for _, p := range teach.Unanswerable(index, atOnce, seed<<16+round) {
 			s.offered++
@@ -155,7 +155,7 @@ func unanswerable(ctx context.Context, index *engine.Schema) *source {
 // general makes pairs over the generator's own schemas, against forgetting.
 func general(ctx context.Context) *source {
 	const rounds, each = 2, 50
-	s := &source{name: "general", weight: knob("GEN", 25)}
+	s := &source{name: "general", weight: 25}
 	for round := range uint64(rounds) {
 		for i, db := range synth.Schemas(seed<<16 + round) {
 			if ctx.Err() != nil {

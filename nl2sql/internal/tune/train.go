@@ -16,6 +16,7 @@ import (
 const (
 	batch     = 32
 	warmup    = 20
+	peakRate  = 3e-4
 	maxPasses = 8   // over the generated pairs: a small schema is learned sooner
 	typical   = 200 // examples a second, on two cores
 )
@@ -28,13 +29,13 @@ func (r *run) train(sources []*source, until time.Time) (tuned *engine.Model, ex
 	}
 	start, span := time.Now(), time.Until(until)
 	schedule := teach.Schedule(maxPasses*len(sources[0].trained)/batch + warmup)
-	schedule.Batch, schedule.Muon, schedule.WeightDecay = int(knob("BATCH", batch)), knob("MUON", 0) > 0, 0
+	schedule.Batch, schedule.Muon, schedule.WeightDecay = batch, false, 0
 	schedule.Rate = func(step int) float64 {
 		done := min(1, max(float64(step)/float64(schedule.Steps), float64(time.Since(start))/float64(span)))
 		examples += schedule.Batch
 		r.tell(false, "training: %.0f%%, %d examples", 100*done, examples)
 		r.server.stayConnected()
-		return knob("LR", 3e-4) * min(float64(step+1)/warmup, 1-done)
+		return peakRate * min(float64(step+1)/warmup, 1-done)
 	}
 	ctx, cancel := context.WithDeadline(r.server.ctx, until)
 	defer cancel()

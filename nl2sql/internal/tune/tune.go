@@ -12,9 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -30,13 +28,6 @@ import (
 
 // seed differs from the shipped model's, so the pairs are new to it.
 const seed = 7
-
-func knob(name string, value float64) float64 {
-	if v, err := strconv.ParseFloat(os.Getenv("K_"+name), 64); err == nil {
-		return v
-	}
-	return value
-}
 
 // Job is what to learn from.
 type Job struct {
@@ -116,7 +107,6 @@ func (r *run) fit(file *learned.File, sources []*source, until time.Time) (map[*
 	if err != nil {
 		return nil, "", err
 	}
-	tuned.Network.Blend(shipped.Network, float32(knob("BLEND", 0)))
 	scores := r.judge(shipped, tuned, sources, r.Deadline)
 	if !isBetter(scores, sources[len(sources)-1]) {
 		return scores, fmt.Sprintf("After %d examples the new model is no better, so the built-in one stays.", examples), nil

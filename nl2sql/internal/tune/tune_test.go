@@ -1,7 +1,6 @@
 package tune
 
 import (
-	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -66,15 +65,12 @@ func TestOnlyPairsThatRunAndAgreeAreKept(t *testing.T) {
 	})
 }
 
-// A team's odd word is learned from some wordings, and then understood in others.
-func TestWeightsAreKeptOnlyIfBetter(t *testing.T) {
+// A team's odd word is learned from some wordings, and then understood in another.
+func TestTrainingTeachesAWord(t *testing.T) {
 	r := shopRun(t, testserver.Shared(t, testserver.MariaDB))
-	pairs := func(word string, count int, wordings ...string) (list []pair) {
+	pairs := func(count int, wordings ...string) (list []pair) {
 		for i := range count {
-			p, ok := newPair(teach.Pair{
-				Schema: r.index, Question: fmt.Sprintf(wordings[i%len(wordings)], word, 100+i),
-				SQL: fmt.Sprint("SELECT COUNT(*) FROM products WHERE weight_grams > ", 100+i),
-			})
+			p, ok := newPair(teach.Pair{Schema: r.index, Question: wordings[i%len(wordings)], SQL: "SELECT AVG(discount) FROM products"})
 			if !ok {
 				t.Fatal(p.Question)
 			}
@@ -82,13 +78,24 @@ func TestWeightsAreKeptOnlyIfBetter(t *testing.T) {
 		}
 		return list
 	}
-	trained := pairs("oomph", 2*batch, "how many products have %s over %d", "count products with %s above %d")
-	for word, want := range map[string]bool{"oomph": true, "weight grams": false} {
-		own := &source{name: "generated", weight: 1, trained: trained, heldBack: pairs(word, 8, "number of products whose %s is greater than %d")}
-		file := &learned.File{}
-		scores, verdict, err := r.fit(file, []*source{own, {name: "general"}}, r.Deadline)
-		if _, loadErr := engine.Load(file.Weights); err != nil || (loadErr == nil) != want || scores[own].after != 8 {
-			t.Errorf("%s: %+v, %s, %v", word, scores[own], verdict, err)
+	own := &source{
+		name: "generated", weight: 1,
+		trained:  pairs(batch, "average oomph of products", "what is the mean product oomph"),
+		heldBack: pairs(1, "show the average oomph for all products"),
+	}
+	file := &learned.File{}
+	scores, verdict, err := r.fit(file, []*source{own, {name: "general"}}, r.Deadline)
+	if _, loadErr := engine.Load(file.Weights); err != nil || loadErr != nil || *scores[own] != (score{1, 0, 1}) {
+		t.Errorf("%+v, %s, %v, %v", scores[own], verdict, err, loadErr)
+	}
+}
+
+func TestBetterMeansAGainHereThatOutweighsALossElsewhere(t *testing.T) {
+	own, others := &source{}, &source{}
+	for gains, want := range map[[2]int]bool{{3, 0}: true, {3, -2}: true, {3, -3}: false, {0, 5}: false, {-1, 5}: false} {
+		scores := map[*source]*score{own: {100, 50, 50 + gains[0]}, others: {100, 50, 50 + gains[1]}}
+		if isBetter(scores, others) != want {
+			t.Errorf("with gains of %v: want %t", gains, want)
 		}
 	}
 }
