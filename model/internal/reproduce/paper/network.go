@@ -163,4 +163,3 @@ func (n *Network) Train(ctx context.Context, run model.Run, pairs []Pair) error 
 		Loss:   n.loss,
 	}.Run(ctx, run)
 }
-
