@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"sqlgloss/nl2sql/internal/chat"
 	"sqlgloss/nl2sql/internal/guard"
+	"sqlgloss/nl2sql/internal/render"
+	"sqlgloss/nl2sql/internal/schema"
 	"sqlgloss/sqlgraph/sqltext"
 )
 
@@ -28,6 +31,7 @@ type Fallback struct {
 type fallback struct {
 	chat.Client
 	chat.Briefer
+	byColumn *sqltext.Masker // without AllValues
 }
 
 func newFallback(f *Fallback) (*fallback, error) {
@@ -35,18 +39,48 @@ func newFallback(f *Fallback) (*fallback, error) {
 		return nil, errors.New("a larger model needs a URL, a name and a time limit")
 	}
 	masker, err := sqltext.NewMasker(f.Masking)
+	if err != nil {
+		return nil, err
+	}
+	byColumn, err := sqltext.NewMasker(sqltext.Masking{Columns: f.Masking.Columns})
 	return &fallback{
 		chat.Client{URL: f.URL, Model: f.Model, Key: f.Key, Timeout: f.Timeout},
 		chat.Briefer{Masker: masker, Values: f.Values},
+		byColumn,
 	}, err
+}
+
+// namesMasked reports whether a question names a column whose values are masked.
+// Any of its other words could then be such a value.
+func (f *fallback) namesMasked(db *schema.Database, text string) bool {
+	asked := phrase(strings.ToLower(text))
+	isAsked := func(name string) bool { return strings.Contains(asked, phrase(name)) }
+	for t, table := range db.Tables {
+		for c, column := range table.Columns {
+			if !isAsked(column.Name) && !slices.ContainsFunc(column.Synonyms, isAsked) {
+				continue
+			}
+			sql := "SELECT 1 WHERE " + render.Qualified(db, schema.Ref{Table: t, Column: c}) + " = 'x'"
+			s := sqltext.Scan(sql, sqltext.Dialect{})
+			if f.byColumn.Mask(s); s.MaskedText() != sql {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // fallBack runs outside Aside, so that the session holds no lock while the endpoint thinks.
 func (j *job) fallBack(text string, doubt *Refusal) (answer *Answer, err error) {
-	fails := func(format string, args ...any) error {
-		return &Refusal{Reason: fmt.Sprintf(format, args...) + "; the built-in model: " + doubt.Reason, FellBack: true}
+	if j.fallback.namesMasked(j.snapshot.Index.Database, text) {
+		doubt.Reason += "; the larger model was not asked, since the question names a masked column"
+		return nil, doubt
 	}
-	sql, err := j.fallback.SQL(j.ctx, j.fallback.Brief(j.snapshot.Index, text, j.guess, j.session.Dialect()))
+	fails := func(format string, args ...any) error {
+		return &Refusal{Reason: fmt.Sprintf(format, args...) + "; the built-in model: " + doubt.Reason, Guess: doubt.Guess, FellBack: true}
+	}
+	sent := j.fallback.MaskQuestion(text, j.guess)
+	sql, err := j.fallback.SQL(j.ctx, j.fallback.Brief(j.snapshot.Index, text, sent, j.session.Dialect()))
 	if errors.Is(j.ctx.Err(), context.Canceled) {
 		return nil, j.ctx.Err()
 	}
@@ -71,5 +105,7 @@ func (j *job) fallBack(text string, doubt *Refusal) (answer *Answer, err error) 
 	if err != nil {
 		return nil, err
 	}
-	return j.answer(sql, 0, ByFallback), nil
+	answer = j.answer(sql, 0, ByFallback)
+	answer.Guess, answer.SentUnmasked = doubt.Guess, j.fallback.MaskQuestion(sent, sql) != sent
+	return answer, nil
 }

@@ -1,22 +1,25 @@
 package nl2sql
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"sqlgloss/nl2sql/internal/schema"
 )
 
-// refuseHidden refuses a question that names a hidden column, or the model would
-// answer with a neighbour. Its words are those used for any absent name.
-func (j *job) refuseHidden(text string) error {
-	phrase := func(name string) string {
-		words := schema.Words(name)
-		for i, word := range words {
-			words[i] = schema.Singular(word)
-		}
-		return " " + strings.Join(words, " ") + " "
+// phrase spells a name or a question so that the one can be looked for in the other.
+func phrase(text string) string {
+	words := schema.Words(text)
+	for i, word := range words {
+		words[i] = schema.Singular(word)
 	}
+	return " " + strings.Join(words, " ") + " "
+}
+
+// refuseHidden refuses a question that names a hidden table or column, or the model
+// would answer with a neighbour. Its words are those used for any absent name.
+func (j *job) refuseHidden(text string) error {
 	isVisible := func(name string) bool {
 		return slices.ContainsFunc(j.snapshot.Index.Tables, func(t schema.Table) bool {
 			return strings.Contains(phrase(t.Name), name) ||
@@ -24,9 +27,13 @@ func (j *job) refuseHidden(text string) error {
 		})
 	}
 	asked := phrase(strings.ToLower(text))
-	for _, table := range j.snapshot.Index.Tables {
-		for _, column := range j.snapshot.Hidden[strings.ToLower(table.Name)] {
-			if name := phrase(column); strings.Contains(asked, name) && !isVisible(name) {
+	for _, table := range slices.Sorted(maps.Keys(j.snapshot.Hidden)) {
+		hidden := j.snapshot.Hidden[table]
+		if j.snapshot.Index.FindTable(table) < 0 {
+			hidden = []string{table} // its columns have everyday names, such as "amount"
+		}
+		for _, name := range hidden {
+			if name = phrase(name); strings.Contains(asked, name) && !isVisible(name) {
 				return refuse("nothing in this database matches %q", strings.TrimSpace(name))
 			}
 		}

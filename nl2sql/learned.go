@@ -58,11 +58,17 @@ func (l *library) add(path string, withGlossary bool, hidden []sqltext.ColumnNam
 	}
 	k := l.general
 	k.taught = file.Taught
-	if withGlossary && file.Glossary != "" {
-		if k.Own, err = glossary.Parse(file.Glossary); err != nil {
+	if file.Glossary != "" {
+		copied, err := glossary.Parse(file.Glossary)
+		if err != nil {
 			return fmt.Errorf("%s: its glossary: %w", path, err)
 		}
-		k.Own.Hide(hidden)
+		if withGlossary {
+			copied.Hide(hidden)
+			k.Own = copied
+		} else if shown := k.Own.Unhides(copied, file.Database); shown != nil {
+			l.warnings = append(l.warnings, fmt.Sprintf("the glossary in force does not hide %q, as the copy in %s does", shown, path))
+		}
 	}
 	if file.Mined != "" {
 		if k.Mined, err = glossary.Parse(file.Mined); err != nil {

@@ -2,6 +2,7 @@ package nl2sql
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -87,5 +88,24 @@ func TestLearnedWeightsServeTheirDatabaseAlone(t *testing.T) {
 	const question, right = "how many customers are there", "SELECT COUNT(*) AS number_of_customers FROM customers"
 	if own, others := sqlFor(t, translator, s, question), sqlFor(t, translator, other, question); own == right || others != right || translator.Warnings() != nil {
 		t.Errorf("its database got %q, and another %q", own, others)
+	}
+}
+
+func TestHiddenTableStaysHiddenOrTheOperatorIsTold(t *testing.T) {
+	s, database := shopSession(t)
+	path, own := filepath.Join(t.TempDir(), "shop.learned"), filepath.Join(t.TempDir(), "terms.yaml")
+	must(t, (&learned.File{Database: database, Glossary: "version: 1\ndatabases: {" + database + ": {hidden: employees}}"}).Write(path))
+	must(t, os.WriteFile(own, []byte("version: 1"), 0o600))
+	o := Options{MaxRows: 10, Timeout: time.Minute, Learned: []string{path}}
+	translator, err := New(o)
+	must(t, err)
+	if got := sqlFor(t, translator, s, "how many employees are there"); got != `nothing in this database matches "employee"` {
+		t.Errorf("got %s", got)
+	}
+	o.Glossary = own
+	translator, err = New(o)
+	must(t, err)
+	if warnings := fmt.Sprint(translator.Warnings()); !strings.Contains(warnings, `does not hide ["employees"]`) {
+		t.Errorf("warnings: %s", warnings)
 	}
 }

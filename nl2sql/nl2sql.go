@@ -43,6 +43,9 @@ var ErrNoDatabase = live.ErrNoDatabase
 // Refusal says why a question gets no answer, in words for the asker.
 type Refusal struct {
 	Reason string
+	// Guess is the built-in model's likeliest SQL, or empty. It has passed no check: do not run or
+	// show it. It tells a log which words of the question are values of which columns.
+	Guess string
 	// FellBack reports that the question was also put to the Fallback.
 	FellBack bool
 }
@@ -126,6 +129,10 @@ type Answer struct {
 	By         string
 	// Write is set if SQL changes data.
 	Write *Write
+	// Guess is as in Refusal, where a Fallback answered.
+	Guess string
+	// SentUnmasked reports that only the Fallback's SQL showed a word of the question to be a masked value.
+	SentUnmasked bool
 }
 
 // Request is a question, or a command that writes.
@@ -142,24 +149,24 @@ func (t *Translator) Translate(ctx context.Context, s Session, r Request) (answe
 	if err != nil {
 		return nil, err
 	}
-	var doubted *job
+	var done *job
+	isCommand := change.IsCommand(text)
 	err = t.work(ctx, s, text, func(j *job) (err error) {
-		answer = j.recall(text)
-		switch isCommand := change.IsCommand(text); {
+		switch done, answer = j, j.recall(text); {
 		case answer != nil:
 		case isCommand && !r.MayWrite:
 			err = refuse("this asks to change data, and commands that write are off for this account")
 		case isCommand:
 			answer, err = j.write(text)
 		default:
-			if answer, err = j.read(text); j.wasTranslated {
-				doubted = j
-			}
+			answer, err = j.read(text)
 		}
 		return err
 	})
-	if doubt, refused := errors.AsType[*Refusal](err); refused && doubted != nil && t.fallback != nil {
-		return doubted.fallBack(text, doubt)
+	if doubt, refused := errors.AsType[*Refusal](err); refused && done != nil && done.wasTranslated {
+		if doubt.Guess = done.inDialect(done.guess); t.fallback != nil && !isCommand {
+			return done.fallBack(text, doubt)
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package nl2sql
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"sqlgloss/nl2sql/internal/guard"
@@ -44,7 +43,7 @@ func (t *Translator) Teach(ctx context.Context, s Session, p Taught) error {
 	return t.store.Put(pair)
 }
 
-// Unteach withdraws the answer to p.Question, also one that a learned file holds.
+// Unteach withdraws the answer to p.Question, also one that a learned file holds or that no longer runs.
 func (t *Translator) Unteach(ctx context.Context, s Session, p Taught) error {
 	question, err := checkQuestion(p.Question)
 	if err != nil {
@@ -52,7 +51,7 @@ func (t *Translator) Unteach(ctx context.Context, s Session, p Taught) error {
 	}
 	withdrawal := taught.Pair{Question: question, By: p.By, Time: p.Time}
 	err = t.work(ctx, s, "", func(j *job) error {
-		if _, found := j.findTaught(question); !found {
+		if j.findTaught(question).SQL == "" {
 			return refuse("this question was not taught: see SHOW TAUGHT")
 		}
 		withdrawal.Database = j.snapshot.Index.Name
@@ -64,42 +63,43 @@ func (t *Translator) Unteach(ctx context.Context, s Session, p Taught) error {
 	return t.store.Put(withdrawal)
 }
 
-// ListTaught returns the pairs of the session's database whose SQL the account may read.
-func (t *Translator) ListTaught(ctx context.Context, s Session) (list []Taught, err error) {
+// ListTaught returns the pairs of the session's database that the account can run.
+// The other pairs that were taught by that name come without their SQL.
+func (t *Translator) ListTaught(ctx context.Context, s Session, by string) (list []Taught, err error) {
 	err = t.work(ctx, s, "", func(j *job) error {
 		current, err := t.store.Set()
-		pairs := j.taught.With(current.Pairs()...).Of(j.snapshot.Index.Name)
-		for _, p := range slices.DeleteFunc(pairs, func(p taught.Pair) bool { return !j.maySee(p) }) {
-			list = append(list, Taught{p.Question, j.inDialect(p.SQL), p.By, p.Time})
+		for _, p := range j.taught.With(current.Pairs()...).Of(j.snapshot.Index.Name) {
+			if j.mayRun(p) {
+				list = append(list, Taught{p.Question, j.inDialect(p.SQL), p.By, p.Time})
+			} else if p.By == by {
+				list = append(list, Taught{p.Question, "", p.By, p.Time})
+			}
 		}
 		return err
 	})
 	return list, err
 }
 
-func (j *job) findTaught(question string) (taught.Pair, bool) {
+// findTaught returns a pair without SQL if there is none.
+func (j *job) findTaught(question string) taught.Pair {
 	current, _ := j.store.Set() // a file that was spoilt a moment ago must not stop every question
 	p, found := current.Find(j.snapshot.Index.Name, question)
 	if !found {
-		p, found = j.taught.Find(j.snapshot.Index.Name, question)
+		p, _ = j.taught.Find(j.snapshot.Index.Name, question)
 	}
-	return p, found && j.maySee(p)
+	return p
 }
 
-func (j *job) maySee(p taught.Pair) bool {
-	return p.SQL != "" && p.Needs.AreMet(j.snapshot.Index.Database) && guard.Read(j.inDialect(p.SQL), j.session.Dialect(), j.scope()) == nil
+// mayRun forgets why not, since the reason would tell of names that the account may not know.
+func (j *job) mayRun(p taught.Pair) bool {
+	defer func() { delete(j.trials, p.SQL) }()
+	return p.SQL != "" && p.Needs.AreMet(j.snapshot.Index.Database) && j.check(p.SQL) == nil
 }
 
-// recall returns the taught answer, or nil. One that this account cannot run is passed
-// over in silence, since the reason would tell of names that it may not know.
+// recall returns the taught answer, or nil.
 func (j *job) recall(question string) *Answer {
-	p, found := j.findTaught(question)
-	if !found {
-		return nil
+	if p := j.findTaught(question); j.mayRun(p) {
+		return j.answer(p.SQL, 1, ByTeaching)
 	}
-	if j.check(p.SQL) != nil {
-		delete(j.trials, p.SQL)
-		return nil
-	}
-	return j.answer(p.SQL, 1, ByTeaching)
+	return nil
 }

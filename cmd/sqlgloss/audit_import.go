@@ -16,7 +16,7 @@ import (
 	"sqlgloss/explain"
 	"sqlgloss/internal/review/importer"
 	"sqlgloss/internal/review/present"
-	"sqlgloss/sqlgraph/sqltext"
+	"sqlgloss/internal/service"
 )
 
 const (
@@ -103,7 +103,7 @@ func (c *importCommand) options(cfg config.Config) importer.Options {
 		Log: audit.Options{SealKey: cfg.Audit.SealKey, SegmentBytes: int64(cfg.Audit.SegmentSize)},
 		Explain: explain.Options{
 			RulesOnly: !cfg.Explain.Model, CacheSize: int64(cfg.Explain.CacheSize), Sensitive: cfg.Sensitive.Columns,
-			Masking: sqltext.Masking{KeepCards: !cfg.Mask.Cards, AllValues: cfg.Mask.AllValues, Columns: cfg.Mask.Columns},
+			Masking: service.Masking(cfg),
 		},
 		Damaged: func(name string, line int, reason string) {
 			if c.damaged++; c.damaged <= maxDamageShown {

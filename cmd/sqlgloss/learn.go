@@ -12,6 +12,7 @@ import (
 
 	"sqlgloss/config"
 	"sqlgloss/internal/learn"
+	"sqlgloss/internal/service"
 	"sqlgloss/internal/shell"
 )
 
@@ -39,7 +40,7 @@ glossary to review. Give the file to serve or ask with --learned.`,
 	flags.DurationVar(&c.Time, "time", 4*time.Minute+30*time.Second, "the longest that it may take")
 	flags.BoolVar(&c.Mine, "mine", true, "use the joins, measures, aliases and filters that the log shows")
 	flags.StringVar(&c.glossary, "glossary", "", "a YAML `file` of your own terms (default: ask.glossary)")
-	for _, name := range []string{"audit-dir", "config", "ask-taught", "sensitive-columns"} {
+	for _, name := range []string{"audit-dir", "config", "ask-taught", "sensitive-columns", "mask-columns"} {
 		flags.AddFlag(c.settings.Lookup(name))
 	}
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("dsn"), cmd.MarkFlagRequired("out")))
@@ -63,7 +64,7 @@ func (c *learnCommand) run(cmd *cobra.Command, _ []string) error {
 		return errors.New("--out: want a file's name")
 	}
 	c.AuditDir, c.Glossary, c.Hidden, c.Taught = cfg.Audit.Dir, cmp.Or(c.glossary, cfg.Ask.Glossary), cfg.Sensitive.Columns, cfg.TaughtFile()
-	c.Program, c.Progress = shell.Program, cmd.ErrOrStderr()
+	c.Masking, c.Program, c.Progress = service.Masking(cfg), shell.Program, cmd.ErrOrStderr()
 	db, _, err := shell.Login(cmd.Context(), c.dsn, c.Progress)
 	if err != nil {
 		return err

@@ -48,6 +48,7 @@ type asked struct {
 	command  string
 	question string
 	sql      string
+	guess    string
 	ran      bool
 	rows     *uint64
 	detail   map[string]any
@@ -63,6 +64,9 @@ func (x *Exchange) Asked(command, question string) {
 func (x *Exchange) Showing(sql string) {
 	x.update(func(a *asked) { a.sql, a.ran = sql, false })
 }
+
+// Guessed gives SQL that was passed over. It is not recorded, but its secrets are masked in the question.
+func (x *Exchange) Guessed(sql string) { x.update(func(a *asked) { a.guess = sql }) }
 
 // Running records the SQL that is about to run for the client. In strict mode it
 // returns once that is on disk. After an error the SQL must not be run.
@@ -145,7 +149,11 @@ func (r *recorder) describeAsked(rec *audit.Record, a *asked, at place) func(str
 		maskQuestion = result.MaskQuestion
 		maskError = func(message string) string { return result.MaskQuestion(result.MaskError(message)) }
 	}
-	masked := maskQuestion(a.question)
+	masked := a.question
+	if a.guess != "" {
+		masked = r.explain(explain.Request{SQL: a.guess, DB: at.db(), Dialect: at.dialect()}).MaskQuestion(masked)
+	}
+	masked = maskQuestion(masked)
 	rec.Question = r.fit(rec, masked)
 	if !a.ran {
 		// A search for who touched a table must not find SQL that was only shown.

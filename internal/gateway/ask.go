@@ -123,14 +123,21 @@ func (c *conversation) answer(reply func(context.Context, *turn) error) Answer {
 func (t *turn) ask(ctx context.Context, verb, question string) error {
 	t.x.Asked(verb, cutQuestion(question))
 	answer, err := t.translator.Translate(ctx, t, nl2sql.Request{Text: question, MayWrite: t.isAmong(t.Writers)})
-	if refusal, ok := errors.AsType[*nl2sql.Refusal](err); ok && refusal.FellBack {
-		t.x.Note("model", t.Fallback.Model)
+	if refusal, ok := errors.AsType[*nl2sql.Refusal](err); ok {
+		t.x.Guessed(refusal.Guess)
+		if refusal.FellBack {
+			t.x.Note("model", t.Fallback.Model)
+		}
 	}
 	if err != nil {
 		return err
 	}
 	t.x.Showing(answer.SQL)
+	t.x.Guessed(answer.Guess)
 	t.x.Note("translated_by", answer.By)
+	if answer.SentUnmasked {
+		t.x.Note("sent_unmasked", true)
+	}
 	confidence := "unknown"
 	if answer.By == nl2sql.ByFallback {
 		t.x.Note("model", t.Fallback.Model)

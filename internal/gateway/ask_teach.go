@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -51,11 +52,15 @@ func (t *turn) store(put func(nl2sql.Taught) error) error {
 	if err := t.x.Acting(); err != nil {
 		return err
 	}
-	state := t.takeover.State()
-	if err := put(nl2sql.Taught{By: nameText(state.User, state.Charset), Time: t.now().UTC().Truncate(time.Second)}); err != nil {
+	if err := put(nl2sql.Taught{By: t.userName(), Time: t.now().UTC().Truncate(time.Second)}); err != nil {
 		return err
 	}
 	return t.takeover.Send(&proxy.Table{Affected: 1})
+}
+
+func (t *turn) userName() string {
+	state := t.takeover.State()
+	return nameText(state.User, state.Charset)
 }
 
 func (t *turn) showTaught(ctx context.Context, rest string) error {
@@ -66,13 +71,13 @@ func (t *turn) showTaught(ctx context.Context, rest string) error {
 	if !t.isAmong(t.Teachers) {
 		return errNoTeacher
 	}
-	pairs, err := t.translator.ListTaught(ctx, t)
+	pairs, err := t.translator.ListTaught(ctx, t, t.userName())
 	if err != nil {
 		return err
 	}
 	var rows [][]string
 	for _, p := range pairs {
-		rows = append(rows, []string{p.Question, p.SQL, p.By, p.Time.Format(time.RFC3339)})
+		rows = append(rows, []string{p.Question, cmp.Or(p.SQL, "(this account can no longer run it)"), p.By, p.Time.Format(time.RFC3339)})
 	}
 	return t.takeover.Send(t.table([]string{"question", "sql", "taught_by", "time"}, rows...))
 }

@@ -9,7 +9,6 @@ import (
 	"sqlgloss/internal/review/console"
 	"sqlgloss/internal/review/report"
 	"sqlgloss/review"
-	"sqlgloss/sqlgraph/sqltext"
 )
 
 // ReportSettings gives the settings of the reports, also to commands that run no proxy.
@@ -35,12 +34,8 @@ func ConsoleOptions(cfg config.Config, source *review.Source, reports report.Set
 	chain.RetentionDays = 0 // nothing holds retention back until this chain is shipped
 	return console.Options{
 		Source: source, Listen: cfg.Console.Listen, TokenFile: cfg.Console.TokenFile, Dir: cfg.Audit.Dir, Log: chain,
-		Masking: masking(cfg), Reports: reports,
+		Masking: Masking(cfg), Reports: reports,
 	}
-}
-
-func masking(cfg config.Config) sqltext.Masking {
-	return sqltext.Masking{KeepCards: !cfg.Mask.Cards, AllValues: cfg.Mask.AllValues, Columns: cfg.Mask.Columns}
 }
 
 // openConsole starts the console, if the settings ask for one.

@@ -107,6 +107,28 @@ func TestLargerModelAnswersWhatWouldBeRefused(t *testing.T) {
 	})
 }
 
+func TestLogAndLargerModelSeeTheSameMasking(t *testing.T) {
+	eachFallback(t, func(t *testing.T, s *running, e *endpoint, _ *httptest.Server, db string) {
+		c := connect(t, s.Addr(), db)
+		must(t, s.reload(func(cfg *config.Config) { cfg.Ask.MinConfidence = 1 }))
+		e.next(completion("NO_ANSWER", "stop"))
+		wantError(t, c, "ASK orders with the status furloughed", 1105, "names a masked column")
+		wantError(t, c, "ASK list the cancelled orders", 1105, "no answer either")
+		heard := e.next(completion("SELECT id FROM orders WHERE status = 'attic'", "stop"))
+		if strings.Contains(heard, "furloughed") || !strings.Contains(heard, "list the *** orders") {
+			t.Errorf("sent: %s", heard)
+		}
+		wantRows(t, c, obscure, "")
+		records := askRecords(t, s)
+		if r := records[1]; r.Question != "list the *** orders" || detailOf(t, r)["sent_unmasked"] != nil {
+			t.Errorf("a refused question: %+v", r)
+		}
+		if r := records[2]; strings.Contains(r.Question, "attic") || detailOf(t, r)["sent_unmasked"] != true {
+			t.Errorf("a value that only the reply marked: %+v", r)
+		}
+	})
+}
+
 func TestLargerModelFailsClearly(t *testing.T) {
 	eachFallback(t, func(t *testing.T, s *running, e *endpoint, fake *httptest.Server, db string) {
 		c := connect(t, s.Addr(), db)

@@ -21,6 +21,7 @@ import (
 	"sqlgloss/internal/review/ship"
 	"sqlgloss/nl2sql"
 	"sqlgloss/proxy"
+	"sqlgloss/sqlgraph/sqltext"
 )
 
 func gatewaySettings(cfg config.Config, logf func(string, ...any)) (gateway.Settings, error) {
@@ -31,7 +32,7 @@ func gatewaySettings(cfg config.Config, logf func(string, ...any)) (gateway.Sett
 		Explain: explain.Options{
 			RulesOnly: !cfg.Explain.Model,
 			CacheSize: int64(cfg.Explain.CacheSize),
-			Masking:   masking(cfg),
+			Masking:   Masking(cfg),
 			Sensitive: cfg.Sensitive.Columns,
 		},
 	}
@@ -68,7 +69,7 @@ func newAsker(cfg config.Config, logf func(string, ...any)) (gateway.Answerer, e
 		if err != nil {
 			return nil, fmt.Errorf("fallback.key_file: %w", err)
 		}
-		s.Fallback = &nl2sql.Fallback{URL: f.URL, Model: f.Model, Key: key, Timeout: time.Duration(f.Timeout), Values: f.Values, Masking: masking(cfg)}
+		s.Fallback = &nl2sql.Fallback{URL: f.URL, Model: f.Model, Key: key, Timeout: time.Duration(f.Timeout), Values: f.Values, Masking: Masking(cfg)}
 	}
 	return gateway.NewAsker(s)
 }
@@ -163,4 +164,9 @@ func listenAddress(address string) string {
 func hostname() string {
 	name, _ := os.Hostname() // a record may do without
 	return name
+}
+
+// Masking gives the mask settings in the form that the other packages take.
+func Masking(cfg config.Config) sqltext.Masking {
+	return sqltext.Masking{KeepCards: !cfg.Mask.Cards, AllValues: cfg.Mask.AllValues, Columns: cfg.Mask.Columns}
 }

@@ -97,6 +97,7 @@ func TestTaughtPairKeepsToPrivilegesAndToTheSchema(t *testing.T) {
 		c := connect(t, s.Addr(), db)
 		must(t, run(c, "TEACH 'how many customers' AS SELECT name FROM customers WHERE ssn = '123456789'"))
 		must(t, run(c, "TEACH 'the dear one' AS SELECT name FROM products WHERE price > 10"))
+		must(t, run(c, "TEACH 'nested' AS SELECT x.id FROM (SELECT * FROM customers) x WHERE x.ssn = '123456789'"))
 		server.CreateUser(t, "pupil", "", "SELECT (id, name) ON "+db+".customers", "SELECT ON "+db+".products")
 		pupil, err := dial(s.Addr(), "pupil", "", db)
 		must(t, err)
@@ -111,5 +112,9 @@ func TestTaughtPairKeepsToPrivilegesAndToTheSchema(t *testing.T) {
 		must(t, run(c, "ALTER TABLE customers DROP ssn"))
 		wantRows(t, c, "ASK how many customers", "3")
 		wantRows(t, c, "ASK the dear one", "Kettle")
+		if got := rowsOf(t, c, "SHOW TAUGHT"); !strings.HasPrefix(got, "how many customers|(this account can no longer run it)|root|") {
+			t.Errorf("SHOW TAUGHT: %s", got)
+		}
+		must(t, run(c, "UNTEACH 'how many customers'"))
 	})
 }

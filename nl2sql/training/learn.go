@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"sqlgloss/nl2sql"
@@ -27,6 +28,8 @@ type Learning struct {
 	Glossary string
 	Hidden   []string
 	Taught   string
+	// Masking keeps the pairs that hold such values out of the file.
+	Masking sqltext.Masking
 	// Reads are queries that the team ran, in the default sql_mode. Each item is one shape,
 	// with a few sets of values. Explain says in English what one does.
 	Reads   [][]string
@@ -34,7 +37,7 @@ type Learning struct {
 	// Mine also takes terms from the reads.
 	Mine     bool
 	Deadline time.Time
-	// Out is replaced at the end, and its taught pairs are kept.
+	// Out is replaced at the end, and its taught pairs are kept. So is its glossary, if Glossary is empty.
 	Out      string
 	Progress io.Writer // may be nil
 }
@@ -46,22 +49,49 @@ func Learn(ctx context.Context, l Learning) (report string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if job.Glossary, err = glossary.Load(l.Glossary); err != nil {
+	masker, err := sqltext.NewMasker(l.Masking)
+	if err != nil {
+		return "", err
+	}
+	old, err := l.oldFile(ctx)
+	if err != nil {
+		return "", err
+	}
+	if job.Glossary, err = glossary.Load(l.Glossary); l.Glossary == "" && old.Glossary != "" {
+		fmt.Fprintf(job.Progress, "keeping the glossary that %s holds\n", l.Out)
+		job.Glossary, err = glossary.Parse(old.Glossary)
+	}
+	if err != nil {
 		return "", err
 	}
 	job.Glossary.Hide(hidden)
-	if job.Taught, err = l.taught(); err != nil {
+	store, err := taught.Open(l.Taught)
+	if err != nil {
 		return "", err
 	}
+	current, err := store.Set()
+	if err != nil {
+		return "", err
+	}
+	job.Taught = old.Taught.With(current.Pairs()...)
 	file, report, err := tune.Run(ctx, job)
 	if err != nil {
 		return "", err
 	}
+	file.Pairs = withoutSecrets(file.Pairs, masker)
 	return report, file.Write(l.Out)
 }
 
-// taught also finds out, before minutes are spent, whether Out can and may be replaced.
-func (l Learning) taught() (taught.Set, error) {
+func withoutSecrets(pairs []learned.Pair, masker *sqltext.Masker) []learned.Pair {
+	return slices.DeleteFunc(pairs, func(p learned.Pair) bool {
+		s := sqltext.Scan(p.SQL, sqltext.Dialect{})
+		masker.Mask(s)
+		return s.MaskedText() != p.SQL || masker.MaskText(p.Question) != p.Question
+	})
+}
+
+// oldFile also finds out, before minutes are spent, whether Out can and may be replaced.
+func (l Learning) oldFile(ctx context.Context) (*learned.File, error) {
 	probe, err := os.CreateTemp(filepath.Dir(l.Out), ".sqlgloss")
 	if err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", l.Out, errors.Unwrap(err))
@@ -69,16 +99,19 @@ func (l Learning) taught() (taught.Set, error) {
 	if err := errors.Join(probe.Close(), os.Remove(probe.Name())); err != nil {
 		return nil, err
 	}
-	old := &learned.File{}
-	if info, err := os.Stat(l.Out); !errors.Is(err, fs.ErrNotExist) && (err != nil || info.Size() > 0 || !info.Mode().IsRegular()) {
-		if old, err = learned.Read(l.Out); err != nil {
-			return nil, fmt.Errorf("%w; it is left alone, so remove it or give another name", err)
-		}
+	if info, err := os.Stat(l.Out); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 && info.Mode().IsRegular() {
+		return &learned.File{}, nil
 	}
-	store, err := taught.Open(l.Taught)
+	current, err := l.Session.Query(ctx, "SELECT DATABASE()")
 	if err != nil {
 		return nil, err
 	}
-	current, err := store.Set()
-	return old.Taught.With(current.Pairs()...), err
+	old, err := learned.Read(l.Out)
+	if err == nil && old.Database != string(current.Rows[0][0]) {
+		err = fmt.Errorf("%s was learned from another database, %q", l.Out, old.Database)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; it is left alone, so remove it or give another name", err)
+	}
+	return old, nil
 }

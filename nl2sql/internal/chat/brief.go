@@ -30,9 +30,13 @@ type Briefer struct {
 	Values bool // stored values may be sent
 }
 
-// Brief gives the masked question and the part of the schema that is relevant to it. Guess
-// is the built-in model's SQL, or empty: it shows which words are values of masked columns.
-func (b Briefer) Brief(x *link.Index, text, guess string, d sqltext.Dialect) []Message {
+// MaskQuestion hides a question's secrets. SQL is a reading of it, or empty: it shows which words are values of masked columns.
+func (b Briefer) MaskQuestion(text, sql string) string {
+	return b.Masker.MaskQuestion(text, b.mask(sql).Secrets())
+}
+
+// Brief gives the masked form of a question, and the part of the schema that is relevant to its text.
+func (b Briefer) Brief(x *link.Index, text, masked string, d sqltext.Dialect) []Message {
 	server := "MySQL"
 	if d.MariaDB {
 		server = "MariaDB"
@@ -50,15 +54,10 @@ func (b Briefer) Brief(x *link.Index, text, guess string, d sqltext.Dialect) []M
 	}
 	for _, k := range x.Keys {
 		if slices.Contains(refs, schema.Ref{Table: k.From.Table, Column: -1}) && slices.Contains(refs, schema.Ref{Table: k.To.Table, Column: -1}) {
-			fmt.Fprintf(&out, "JOIN %s = %s\n", qualified(x.Database, k.From), qualified(x.Database, k.To))
+			fmt.Fprintf(&out, "JOIN %s = %s\n", render.Qualified(x.Database, k.From), render.Qualified(x.Database, k.To))
 		}
 	}
-	masked := b.Masker.MaskQuestion(text, b.mask(guess).Secrets())
 	return []Message{{"system", out.String()}, {"user", masked}}
-}
-
-func qualified(db *schema.Database, r schema.Ref) string {
-	return render.Name(db.Tables[r.Table].Name) + "." + render.Name(db.Column(r).Name)
 }
 
 func (b Briefer) mask(sql string) *sqltext.Statement {
@@ -89,7 +88,7 @@ func (b Briefer) column(db *schema.Database, r schema.Ref, asked string) string 
 	for _, value := range c.Values {
 		isTelling := c.Complete && len(c.Values) <= maxValues || len(value) > 2 && strings.Contains(asked, strings.ToLower(value))
 		literal := sqltext.QuoteString(value, sqltext.Dialect{})
-		if isTelling && c.Class != schema.Number && len(shown) < maxValues && b.maySend(qualified(db, r)+" = "+literal) {
+		if isTelling && c.Class != schema.Number && len(shown) < maxValues && b.maySend(render.Qualified(db, r)+" = "+literal) {
 			shown = append(shown, literal)
 		}
 	}

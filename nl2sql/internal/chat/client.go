@@ -13,6 +13,9 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"sqlgloss/nl2sql/internal/english"
+	"sqlgloss/sqlgraph/sqltext"
 )
 
 const maxReply = 1 << 20
@@ -111,11 +114,20 @@ func sqlIn(body []byte) (string, error) {
 	case len(blocks) == 1:
 		text = blocks[0][1]
 	}
-	switch text = strings.TrimSpace(text); {
+	switch text = withoutRemark(strings.TrimSpace(text)); {
 	case strings.HasPrefix(text, noAnswer):
 		return "", errors.New("found no answer either")
 	case !isRead.MatchString(text):
 		return "", errors.New("did not reply with a SELECT")
 	}
 	return text, nil
+}
+
+// withoutRemark drops prose after the statement. A second statement stays, for the guard to refuse.
+func withoutRemark(text string) string {
+	s := sqltext.Scan(text, sqltext.Dialect{})
+	if end := s.Find(0, ";"); end < len(s.Tokens) && !english.MayBeginStatement(text[s.Tokens[end].End:]) {
+		return text[:s.Tokens[end].Start]
+	}
+	return text
 }

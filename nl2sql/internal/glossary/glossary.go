@@ -35,6 +35,9 @@ const (
 	maxNesting  = 64 // the YAML parser's time grows fast with depth
 )
 
+// Empty is the text of a glossary without terms.
+const Empty = "version: 1\n"
+
 // Glossary is a checked set of terms. The zero Glossary is empty.
 type Glossary struct {
 	// Text is the YAML that it was read from.
@@ -241,6 +244,16 @@ func (g *Glossary) Hides(database, table, column string) bool {
 
 func (n name) covers(database, table, column string) bool {
 	return (n.column == "" || strings.EqualFold(n.column, column)) && (n.table == "" || strings.EqualFold(n.table, table)) && n.isIn(database)
+}
+
+// Unhides returns what another glossary hides in a database, and g does not.
+func (g *Glossary) Unhides(other *Glossary, database string) (shown []string) {
+	for _, n := range other.hidden {
+		if n.isIn(database) && !g.Hides(database, n.table, n.column) {
+			shown = append(shown, n.String())
+		}
+	}
+	return shown
 }
 
 // HidesNothing returns the hidden names of this very database that match none of the columns that were left out.

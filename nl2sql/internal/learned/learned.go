@@ -67,7 +67,7 @@ const (
 func (f *File) Write(path string) error {
 	header, err := json.Marshal(about{version, f.Database, f.Time})
 	taughtText, taughtErr := f.Taught.Encode()
-	var pairs, archive bytes.Buffer
+	var pairs bytes.Buffer
 	encoder := json.NewEncoder(&pairs)
 	encoder.SetEscapeHTML(false)
 	for _, p := range f.Pairs {
@@ -76,7 +76,12 @@ func (f *File) Write(path string) error {
 	if err := errors.Join(err, taughtErr); err != nil {
 		return err
 	}
-	w := zip.NewWriter(&archive)
+	archive, err := renameio.NewPendingFile(path, renameio.WithStaticPermissions(0o600), renameio.WithTempDir(filepath.Dir(path)))
+	if err != nil {
+		return err
+	}
+	defer archive.Cleanup() //nolint:errcheck // the error that led here matters more
+	w := zip.NewWriter(archive)
 	for _, member := range []struct {
 		name string
 		data []byte
@@ -97,7 +102,7 @@ func (f *File) Write(path string) error {
 	if err := w.Close(); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, archive.Bytes(), 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return archive.CloseAtomicallyReplace()
 }
 
 // Read opens a file that Write made, in this release or an earlier one.

@@ -141,10 +141,6 @@ func unquoted(sql string) string {
 	return out.String()
 }
 
-func qualified(db *schema.Database, r schema.Ref) string {
-	return render.Name(db.Tables[r.Table].Name) + "." + render.Name(db.Column(r).Name)
-}
-
 // state resolves a condition that tests a row's state: one column against NULL, or a flag or a
 // category against constants. A key or a date is the caller's choice, and no habit.
 func (b *block) state(e ast.ExprNode) (formula, bool) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"sqlgloss/nl2sql/internal/render"
 	"sqlgloss/nl2sql/internal/schema"
 )
 
@@ -54,7 +55,7 @@ func findJoins(db *schema.Database, blocks []*block) (entries []entry) {
 			}
 		}
 		_, pointsElsewhere := db.References(k.from)
-		e := entry{section: joins, value: qualified(db, k.from) + " = " + qualified(db, k.to)}
+		e := entry{section: joins, value: render.Qualified(db, k.from) + " = " + render.Qualified(db, k.to)}
 		switch {
 		case !isKnown && !pointsElsewhere && db.Column(k.from).Class == db.Column(k.to).Class && (len(uses) > 1 || !identifies(db, k.from)):
 			e.evidence = fmt.Sprintf("in %s; no key declares it", uses)

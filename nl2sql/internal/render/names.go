@@ -53,6 +53,8 @@ func (b *block) outputs(shown []*grammar.Expr, p purpose) []output {
 	for i, e := range shown {
 		o := output{sql: b.expr(e)}
 		switch {
+		case p == forReading && slices.ContainsFunc(list, func(other output) bool { return other.sql == o.sql }):
+			continue // a measure and its total are the same
 		case p == forDeriving:
 			o.heading = "value"
 		case p.isOneColumn():
@@ -141,4 +143,9 @@ func (r *renderer) heading(e *grammar.Expr) string {
 		return "sum_of_" + words[1]
 	}
 	return heading
+}
+
+// Qualified writes a column with its table.
+func Qualified(db *schema.Database, r schema.Ref) string {
+	return Name(db.Tables[r.Table].Name) + "." + Name(db.Column(r).Name)
 }

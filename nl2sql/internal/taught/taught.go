@@ -140,8 +140,10 @@ type Store struct {
 // Open reads the file. With an empty path, the store is empty.
 func Open(path string) (*Store, error) {
 	s := &Store{path: path}
-	_, err := s.Set()
-	return s, err
+	if _, err := s.Set(); err != nil {
+		return nil, fmt.Errorf("%w; mend the file, or move it away to go on without its pairs", err)
+	}
+	return s, nil
 }
 
 // Set returns what the file holds now. With an error it returns what the file held last.

@@ -128,9 +128,12 @@ func (r *run) logged(reads [][]string, until time.Time) *source {
 }
 
 // taught holds none back: each is too valuable.
-func (r *run) taught(pairs []taught.Pair) *source {
+func (r *run) taught(pairs []taught.Pair, until time.Time) *source {
 	s := &source{name: "taught", weight: 8, offered: len(pairs)}
 	for _, t := range pairs {
+		if time.Now().After(until) {
+			break
+		}
 		p, ok := newPair(teach.Pair{Schema: r.index, Question: t.Question, SQL: t.SQL})
 		if ok && t.Needs.AreMet(r.index.Database) && r.server.agrees(p.statement.SQL, t.SQL) {
 			s.add(p, "")

@@ -79,7 +79,7 @@ func Run(ctx context.Context, job Job) (*learned.File, string, error) {
 	making, cancel := context.WithDeadline(ctx, by(24))
 	defer cancel()
 	aside.Go(func() { others, declined = general(making), unanswerable(making, r.index) })
-	fromPeople, fromLog := r.taught(file.Taught.Pairs()), r.logged(reads, by(16))
+	fromPeople, fromLog := r.taught(file.Taught.Pairs(), by(14)), r.logged(reads, by(16))
 	own := []*source{r.generated(by(24)), fromLog, fromPeople}
 	aside.Wait()
 	sources := append(slices.Clone(own), declined, others)
@@ -91,7 +91,7 @@ func Run(ctx context.Context, job Job) (*learned.File, string, error) {
 	if err = cmp.Or(ctx.Err(), r.server.broken, err); err != nil {
 		return nil, "", err
 	}
-	return file, report(sources, scores, verdict) + file.Mined, nil
+	return file, report(sources, scores, verdict) + cmp.Or(file.Mined, glossary.Empty), nil
 }
 
 // fit trains, and puts the weights in file if they are better. The first source is the generated one, and the last the general.

@@ -81,19 +81,19 @@ func TestTrainingTeachesAWord(t *testing.T) {
 	own := &source{
 		name: "generated", weight: 1,
 		trained:  pairs(batch, "average oomph of products", "what is the mean product oomph"),
-		heldBack: pairs(1, "show the average oomph for all products"),
+		heldBack: pairs(2, "show the average oomph for all products", "give me the mean oomph of the products"),
 	}
 	file := &learned.File{}
 	scores, verdict, err := r.fit(file, []*source{own, {name: "general"}}, r.Deadline)
-	if _, loadErr := engine.Load(file.Weights); err != nil || loadErr != nil || *scores[own] != (score{1, 0, 1}) {
+	if _, loadErr := engine.Load(file.Weights); err != nil || loadErr != nil || *scores[own] != (score{2, 0, 2, 2}) {
 		t.Errorf("%+v, %s, %v, %v", scores[own], verdict, err, loadErr)
 	}
 }
 
 func TestBetterMeansAGainHereThatOutweighsALossElsewhere(t *testing.T) {
 	own, others := &source{}, &source{}
-	for gains, want := range map[[2]int]bool{{3, 0}: true, {3, -2}: true, {3, -3}: false, {0, 5}: false, {-1, 5}: false} {
-		scores := map[*source]*score{own: {100, 50, 50 + gains[0]}, others: {100, 50, 50 + gains[1]}}
+	for gains, want := range map[[2]int]bool{{3, 0}: true, {2, 0}: false, {3, -2}: true, {3, -3}: false, {0, 5}: false, {-1, 5}: false} {
+		scores := map[*source]*score{own: {100, 50, 50 + gains[0], 7}, others: {100, 50, 50 + gains[1], 7}}
 		if isBetter(scores, others) != want {
 			t.Errorf("with gains of %v: want %t", gains, want)
 		}
