@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -63,6 +64,7 @@ func (c *learnCommand) run(cmd *cobra.Command, _ []string) error {
 	case c.Out == "":
 		return errors.New("--out: want a file's name")
 	}
+	debug.SetMemoryLimit(1700 << 20) // the promise is 2 GB
 	c.AuditDir, c.Glossary, c.Hidden, c.Taught = cfg.Audit.Dir, cmp.Or(c.glossary, cfg.Ask.Glossary), cfg.Sensitive.Columns, cfg.TaughtFile()
 	c.Masking, c.Program, c.Progress = service.Masking(cfg), shell.Program, cmd.ErrOrStderr()
 	db, _, err := shell.Login(cmd.Context(), c.dsn, c.Progress)

@@ -7,6 +7,7 @@ import (
 
 	"sqlgloss/nl2sql/internal/grammar"
 	"sqlgloss/nl2sql/internal/schema"
+	"sqlgloss/sqlgraph/sqltext"
 )
 
 var dateParts = map[grammar.Symbol]string{
@@ -141,6 +142,8 @@ func (b *block) aggregate(e *grammar.Expr) string {
 	switch {
 	case arg.Op == grammar.Column && b.Column(arg.Ref).Aggregate && e.Op == grammar.Sum:
 		return b.expr(arg)
+	case arg.Op == grammar.When && e.Op == grammar.Sum && !b.aggregates(arg.Args[0]) && arg.Args[1].Op == grammar.Column && b.aggregates(arg.Args[1]):
+		return "SUM(CASE WHEN " + b.condition(arg.Args[0]) + " THEN " + b.summand(arg.Args[1]) + " END)"
 	case b.aggregates(arg):
 		return b.fail("a total of a total needs a subquery")
 	case e.Op == grammar.Share:
@@ -157,6 +160,17 @@ func (b *block) aggregate(e *grammar.Expr) string {
 		b.expectQuantity(arg)
 	}
 	return e.Op.String() + "(" + b.expr(arg) + ")"
+}
+
+// summand returns what a glossary's measure adds up, so that it can be added up over some rows.
+func (b *block) summand(measure *grammar.Expr) string {
+	text := b.expr(measure) // in brackets
+	s := sqltext.Scan(text, sqltext.Dialect{})
+	last := len(s.Tokens) - 2
+	if !s.Is(1, "SUM") || s.Is(3, "DISTINCT") || s.Is(3, "ALL") || s.Close(2) != last {
+		return b.fail("%s is no plain sum, so it cannot be split", b.Column(measure.Ref).Name)
+	}
+	return text[s.Tokens[2].End:s.Tokens[last].Start]
 }
 
 func (b *block) expectQuantity(e *grammar.Expr) {

@@ -36,12 +36,12 @@ func (s *Statement) Covers(other *Statement) bool {
 	return s.SQL == other.SQL || s.Body != "" && s.Body == other.Body && !slices.ContainsFunc(other.Shown, lacks)
 }
 
-// Query renders q.
+// Query renders q. The result is a copy, so that keeping it does not keep the links.
 func Query(links *link.Links, q *grammar.Query) (*Statement, error) {
 	r := newRenderer(links)
 	if q.Next != nil {
 		r.SQL = r.query(q, forReading)
-		return &r.Statement, r.err
+		return new(r.Statement), r.err
 	}
 	s := r.block(q, forReading)
 	if r.SQL = s.String(); !s.distinct {
@@ -52,7 +52,7 @@ func Query(links *link.Links, q *grammar.Query) (*Statement, error) {
 		r.Body = s.String()
 	}
 	r.Totals = q.Group == nil && slices.ContainsFunc(q.Select, r.aggregates)
-	return &r.Statement, r.err
+	return new(r.Statement), r.err
 }
 
 // Filter renders q as a condition on the rows of one table, if it does no more than filter them.

@@ -1,6 +1,7 @@
 package synth
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,16 +22,16 @@ type measure struct {
 }
 
 // findTakings lists the tables that hold revenue: payments first, then totals,
-// then lines to multiply out.
+// then lines to multiply out. A glossary's own meaning of the word comes before all.
 func (g *generator) findTakings() {
-	for _, e := range those(g.entities, func(e *entity) bool { return !e.View }) {
-		if slices.ContainsFunc(slices.Concat(e.numbers, e.measures), func(f *field) bool { return strings.HasSuffix(f.short, "revenue") || f.short == "sales" }) {
-			g.takings = nil // the word is taken
-			return
-		}
-		if !e.is("outlay") && !e.header().is("outlay") && (e.number("takings") != nil && e.date != nil || e.number("quantity") != nil && e.number("price") != nil) {
-			g.takings = append(g.takings, e)
-		}
+	tables := those(g.entities, func(e *entity) bool { return !e.View })
+	isTaken := func(e *entity) bool {
+		return slices.ContainsFunc(e.numbers, func(f *field) bool { return strings.HasSuffix(f.short, "revenue") || f.short == "sales" })
+	}
+	if g.takings = those(tables, func(e *entity) bool { return e.ownRevenue() != nil }); len(g.takings) == 0 && !slices.ContainsFunc(tables, isTaken) {
+		g.takings = those(tables, func(e *entity) bool {
+			return !e.is("outlay") && !e.header().is("outlay") && (e.number("takings") != nil && e.date != nil || e.number("quantity") != nil && e.number("price") != nil)
+		})
 	}
 	rank := func(e *entity) int {
 		switch {
@@ -44,9 +45,19 @@ func (g *generator) findTakings() {
 	slices.SortStableFunc(g.takings, func(a, b *entity) int { return rank(a) - rank(b) })
 }
 
+// ownRevenue returns the glossary's measure for revenue, or nil.
+func (e *entity) ownRevenue() *field {
+	for _, name := range []string{"revenue", "total revenue", "net revenue", "sales", "total sales", "net sales"} {
+		if i := slices.IndexFunc(e.measures, func(f *field) bool { return f.short == name }); i >= 0 {
+			return e.measures[i]
+		}
+	}
+	return nil
+}
+
 // earnings is a row's share of revenue.
 func earnings(e *entity) string {
-	if f := e.number("takings"); f != nil {
+	if f := cmp.Or(e.ownRevenue(), e.number("takings")); f != nil {
 		return f.String()
 	}
 	need(e.number("price") != nil && e.number("quantity") != nil)

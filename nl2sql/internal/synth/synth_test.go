@@ -156,6 +156,18 @@ func TestUsesATeamsOwnWords(t *testing.T) {
 	}
 }
 
+func TestATeamsRevenueIsAskedForInEveryWay(t *testing.T) {
+	db := fromSQL(t, "CREATE TABLE orders (id INT PRIMARY KEY, total INT, fee INT, placed DATE, city TEXT); INSERT INTO orders VALUES (1, 90, 1, '2020-01-01', 'Lyon'), (2, 40, 2, '2021-01-01', 'Porto')")
+	db.Tables[0].Columns = append(db.Tables[0].Columns,
+		schema.Column{Name: "revenue", Natural: "revenue", Class: schema.Number, Formula: "SUM(`orders`.`total` - `orders`.`fee`)", Aggregate: true})
+	pairs := synth.Generate(db, 3000, 1)
+	for words, sql := range map[string]string{"sales": "SUM(`orders`.`revenue`)", "revenue": "THEN `orders`.`revenue`"} {
+		if !slices.ContainsFunc(pairs, func(p synth.Pair) bool { return strings.Contains(p.Question, words) && strings.Contains(p.SQL, sql) }) {
+			t.Errorf("no question says %q for %s", words, sql)
+		}
+	}
+}
+
 func BenchmarkGenerate(b *testing.B) {
 	databases := synth.Schemas(1)
 	for i := 0; b.Loop(); i++ {
