@@ -73,8 +73,14 @@ var notRunOpenings = map[string]string{
 func (e *Entry) notRunSentence() string {
 	refused := e.Outcome == audit.OutcomeError
 	switch {
+	case e.Explanation == "" && refused:
+		return "Nothing was run: the request was refused."
+	case e.Command == audit.CommandShowTaught:
+		return "Lists the taught questions."
+	case e.Command == audit.CommandUnteach:
+		return "Withdraws the taught answer to a question."
 	case e.Explanation == "":
-		return either(refused, "Nothing was run: the request was refused.", "Nothing was run.")
+		return "Nothing was run."
 	case refused:
 		return "Not run, refused: " + e.Explanation
 	}

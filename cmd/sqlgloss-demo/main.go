@@ -43,9 +43,10 @@ var suggestions = []string{
 }
 
 func main() {
-	listen := flag.String("listen", "127.0.0.1:3307", "the proxy's address")
-	console := flag.String("console", "127.0.0.1:0", "the console's address; port 0 takes a free one")
-	flag.Parse()
+	flags := flag.NewFlagSet("sqlgloss-demo", flag.ExitOnError) // the embedded database adds its own to the global set
+	listen := flags.String("listen", "127.0.0.1:3307", "the proxy's address")
+	console := flags.String("console", "127.0.0.1:0", "the console's address; port 0 takes a free one")
+	_ = flags.Parse(os.Args[1:]) // it exits on an error
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	if err := run(ctx, *listen, *console); err != nil {

@@ -11,7 +11,9 @@ import (
 	_ "time/tzdata" // --timezone must work in an image that has only this binary
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"sqlgloss/config"
 	"sqlgloss/internal/review/present"
 	"sqlgloss/review"
 )
@@ -21,7 +23,10 @@ var auditCommand = newGroupCommand("audit", "Search, prove and report from the a
 func init() { root.AddCommand(auditCommand) }
 
 // sourceFlags say which logs to read, and in which time zone.
-type sourceFlags struct{ dir, clickhouse, timezone string }
+type sourceFlags struct {
+	dir, clickhouse, timezone string
+	settings                  *pflag.FlagSet // set by addConfig
+}
 
 func (f *sourceFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
@@ -31,10 +36,24 @@ func (f *sourceFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.timezone, "timezone", "", "the `zone` of times typed and shown, such as Europe/Paris (default: the system's)")
 }
 
+// addConfig is for a command that needs only the folder of the proxy's settings.
+func (f *sourceFlags) addConfig(cmd *cobra.Command) {
+	f.settings = pflag.NewFlagSet("settings", pflag.ContinueOnError)
+	config.AddFlags(f.settings)
+	cmd.Flags().AddFlag(f.settings.Lookup("config"))
+}
+
 // folder is the audit folder, or "" if none was named.
 func (f *sourceFlags) folder() string { return cmp.Or(f.dir, os.Getenv("SQLGLOSS_AUDIT_DIR")) }
 
 func (f *sourceFlags) open() (*review.Source, error) {
+	if f.dir == "" && f.settings != nil && f.settings.Changed("config") {
+		cfg, err := config.LoadPartial(f.settings, os.Environ())
+		if err != nil {
+			return nil, err
+		}
+		f.dir = cfg.Audit.Dir
+	}
 	switch {
 	case f.clickhouse != "":
 		return review.OpenClickHouse(f.clickhouse)
@@ -106,6 +125,7 @@ func asQuery(cmd *cobra.Command, run func(cmd *cobra.Command, q *query) error) *
 	var source sourceFlags
 	var filters filterFlags
 	source.add(cmd)
+	source.addConfig(cmd)
 	filters.add(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print JSON Lines")
 	asCSV := cmd.Flags().Bool("csv", false, "print CSV")

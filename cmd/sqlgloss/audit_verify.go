@@ -52,6 +52,7 @@ only a head that you kept shows a cut tail. Keep the head that each run prints.`
 		RunE:    c.run,
 	}
 	c.source.add(cmd)
+	c.source.addConfig(cmd)
 	c.kept.add(cmd)
 	cmd.Flags().BoolVar(&c.json, "json", false, "print a line of JSON for each log")
 	auditCommand.AddCommand(cmd)

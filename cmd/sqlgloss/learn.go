@@ -40,7 +40,7 @@ glossary to review. Give the file to serve or ask with --learned.`,
 	flags.StringVar(&c.Out, "out", "", "the `file` to write; it holds stored values, so only its owner may read it")
 	flags.DurationVar(&c.Time, "time", 4*time.Minute+30*time.Second, "the longest that it may take")
 	flags.BoolVar(&c.Mine, "mine", true, "use the joins, measures, aliases and filters that the log shows")
-	flags.StringVar(&c.glossary, "glossary", "", "a YAML `file` of your own terms (default: ask.glossary)")
+	flags.StringVar(&c.glossary, "glossary", "", "a YAML `file` of your own terms (default: ask.glossary, or else the old file's copy)")
 	for _, name := range []string{"audit-dir", "config", "ask-taught", "sensitive-columns", "mask-columns"} {
 		flags.AddFlag(c.settings.Lookup(name))
 	}
