@@ -95,7 +95,8 @@ func (n *Network) newGraphEncoder() encoder {
 	}
 	return func(t *layer.Tape, pairs []Pair) (*layer.Tensor, []layer.Span, *layer.Tensor) {
 		g := n.join(pairs)
-		states, _ := label.Run(t, n.embed(t, g.ids), g.labels, t.Zeros(len(g.labels), 2*width))
+		embedded := n.embed(t, g.ids)
+		states, _ := label.Run(t, embedded, g.labels, t.Zeros(len(g.labels), 2*width))
 		ahead := t.Gather(states, lastRows(g.labels))
 		behind := ahead
 		for k := range forward {
@@ -111,8 +112,26 @@ func (n *Network) newGraphEncoder() encoder {
 				wholes[i] = append(wholes[i], int32(row))
 			}
 		}
-		return nodes, g.spans, t.MaxRows(pool.Apply(t, nodes), wholes)
+		memory, spans := nodes, g.spans
+		if n.variant.Words {
+			var owners []int32
+			owners, spans = g.byWord()
+			memory = norm.Apply(t, t.Add(t.Gather(nodes, owners), norm.Apply(t, t.Concat(states, embedded))))
+		}
+		return memory, spans, t.MaxRows(pool.Apply(t, nodes), wholes)
 	}
+}
+
+// byWord returns each word's node, and each pair's words.
+func (g graphs) byWord() (owners []int32, spans []layer.Span) {
+	for node, label := range g.labels {
+		owners = append(owners, slices.Repeat([]int32{int32(node)}, label.Len)...)
+	}
+	for _, nodes := range g.spans {
+		start := g.labels[nodes.Start].Start
+		spans = append(spans, layer.Span{Start: start, Len: g.labels[nodes.End()-1].End() - start})
+	}
+	return owners, spans
 }
 
 func lastRows(spans []layer.Span) []int32 {

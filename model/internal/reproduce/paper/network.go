@@ -27,6 +27,7 @@ type Variant struct {
 	SuperNode  bool // the graph's vector is an added node's (NGE), not a max-pool (PGE)
 	Undirected bool
 	Copies     bool
+	Words      bool // the decoder attends to each word of a node, not to the node as one
 }
 
 // Variants are the trained systems, by name.
@@ -37,6 +38,7 @@ var Variants = map[string]Variant{
 	"pge":            {Hops: 6},
 	"pge-undirected": {Hops: 6, Undirected: true},
 	"pge-1-hop":      {Hops: 1},
+	"pge-words":      {Hops: 6, Words: true, Copies: true},
 }
 
 // encoder returns what the decoder attends to, [rows, 2·width], where each
@@ -137,9 +139,17 @@ func (n *Network) loss(t *layer.Tape, batch []Pair) (*layer.Tensor, int) {
 	return n.output.Loss(t, x, e.keys, scopes, targets), len(targets)
 }
 
+// copiable has one word for each row that the decoder attends to.
+func (n *Network) copiable(pair Pair) []string {
+	if n.variant.Words {
+		return slices.Concat(pair.Nodes...)
+	}
+	return pair.SQL
+}
+
 // token copies a word if the variant can and the SQL has it.
 func (n *Network) token(word string, pair Pair) int32 {
-	if at := slices.Index(pair.SQL, word); n.variant.Copies && at >= 0 {
+	if at := slices.Index(n.copiable(pair), word); n.variant.Copies && at >= 0 {
 		return int32(len(n.vocabulary.words) + at)
 	}
 	return n.vocabulary.id(word)
@@ -147,7 +157,7 @@ func (n *Network) token(word string, pair Pair) int32 {
 
 func (n *Network) word(token int32, pair Pair) string {
 	if at := int(token) - len(n.vocabulary.words); at >= 0 {
-		return pair.SQL[at]
+		return n.copiable(pair)[at]
 	}
 	return n.vocabulary.words[token]
 }
