@@ -3,12 +3,15 @@ package gateway
 import (
 	"context"
 	"errors"
+	"regexp"
 	"runtime/debug"
+	"strings"
 	"sync"
 
 	"sqlgloss/audit"
 	"sqlgloss/explain"
 	"sqlgloss/proxy"
+	"sqlgloss/sqlgraph/sqltext"
 )
 
 // Answerer replies to the statements that are the proxy's own, such as ASK.
@@ -153,7 +156,9 @@ func (r *recorder) describeAsked(rec *audit.Record, a *asked, at place) func(str
 	if a.guess != "" {
 		masked = r.explain(explain.Request{SQL: a.guess, DB: at.db(), Dialect: at.dialect()}).MaskQuestion(masked)
 	}
-	masked = maskQuestion(masked)
+	if masked = maskQuestion(masked); a.sql == "" {
+		masked = maskAfterColumn(masked, r.settings.Explain.Masking.Columns)
+	}
 	rec.Question = r.fit(rec, masked)
 	if !a.ran {
 		// A search for who touched a table must not find SQL that was only shown.
@@ -163,4 +168,15 @@ func (r *recorder) describeAsked(rec *audit.Record, a *asked, at place) func(str
 		return func(string) string { return "the reason is left out: it may quote a masked part of the question" }
 	}
 	return maskError
+}
+
+// maskAfterColumn hides what follows the name of a masked column. It is for a question
+// that got no SQL, where nothing shows which of those words is the value.
+func maskAfterColumn(question string, columns []string) string {
+	for _, column := range columns {
+		name := regexp.QuoteMeta(column[strings.LastIndexByte(column, '.')+1:])
+		named := regexp.MustCompile(`(?is)((?:^|[^\pL\pN])` + strings.ReplaceAll(strings.ToValidUTF8(name, ""), "_", `[\s_-]*`) + `s?)[^\pL\pN]+[\pL\pN*].*`)
+		question = named.ReplaceAllString(question, "$1 "+sqltext.Mask)
+	}
+	return question
 }

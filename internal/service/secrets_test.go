@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"sqlgloss/audit"
+	"sqlgloss/config"
 	"sqlgloss/internal/testserver"
 )
 
@@ -72,4 +73,20 @@ func bound(line, secret, card string) (values []any) {
 		values = append(values, card)
 	}
 	return values
+}
+
+func TestQuestionWithoutSQLKeepsNoValueOfAMaskedColumn(t *testing.T) {
+	change := func(cfg *config.Config) { cfg.Mask.Columns = []string{"customers.blood_group"} }
+	eachShop(t, change, func(t *testing.T, s *running, _ *testserver.Server, db string) {
+		c := connect(t, s.Addr(), db)
+		wantError(t, c, "ASK delete customers whose Blood Group is rare", 1105, "commands that write")
+		wantError(t, c, "UNTEACH 'who has blood_group rare'", 1105, "may not teach")
+		wantError(t, c, "ASK delete every blood group", 1105, "commands that write")
+		records := askRecords(t, s)
+		for i, want := range []string{"delete customers whose Blood Group ***", "who has blood_group ***", "delete every blood group"} {
+			if records[i].Question != want {
+				t.Errorf("got %q, want %q", records[i].Question, want)
+			}
+		}
+	})
 }

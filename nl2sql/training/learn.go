@@ -28,7 +28,7 @@ type Learning struct {
 	Glossary string
 	Hidden   []string
 	Taught   string
-	// Masking keeps the pairs that hold such values out of the file.
+	// Masking keeps values out of the mined terms, and the pairs that hold them out of the file.
 	Masking sqltext.Masking
 	// Reads are queries that the team ran, in the default sql_mode. Each item is one shape,
 	// with a few sets of values. Explain says in English what one does.
@@ -44,7 +44,7 @@ type Learning struct {
 
 // Learn writes the file that nl2sql.Options.Learned names, and returns a report for a person.
 func Learn(ctx context.Context, l Learning) (report string, err error) {
-	job := tune.Job{Session: l.Session, Reads: l.Reads, Explain: l.Explain, Mine: l.Mine, Deadline: l.Deadline, Progress: cmp.Or(l.Progress, io.Discard)}
+	job := tune.Job{Session: l.Session, Explain: l.Explain, Mine: l.Mine, Deadline: l.Deadline, Progress: cmp.Or(l.Progress, io.Discard)}
 	hidden, err := sqltext.ParseColumnNames(l.Hidden)
 	if err != nil {
 		return "", err
@@ -53,6 +53,7 @@ func Learn(ctx context.Context, l Learning) (report string, err error) {
 	if err != nil {
 		return "", err
 	}
+	job.Reads = masked(l.Reads, masker)
 	old, err := l.oldFile(ctx)
 	if err != nil {
 		return "", err
@@ -82,11 +83,26 @@ func Learn(ctx context.Context, l Learning) (report string, err error) {
 	return report, file.Write(l.Out)
 }
 
+func mask(sql string, masker *sqltext.Masker) string {
+	s := sqltext.Scan(sql, sqltext.Dialect{})
+	masker.Mask(s)
+	return s.MaskedText()
+}
+
+// masked is for a log that is older than a mask.
+func masked(reads [][]string, masker *sqltext.Masker) [][]string {
+	result := make([][]string, len(reads))
+	for shape, texts := range reads {
+		for _, sql := range texts {
+			result[shape] = append(result[shape], mask(sql, masker))
+		}
+	}
+	return result
+}
+
 func withoutSecrets(pairs []learned.Pair, masker *sqltext.Masker) []learned.Pair {
 	return slices.DeleteFunc(pairs, func(p learned.Pair) bool {
-		s := sqltext.Scan(p.SQL, sqltext.Dialect{})
-		masker.Mask(s)
-		return s.MaskedText() != p.SQL || masker.MaskText(p.Question) != p.Question
+		return mask(p.SQL, masker) != p.SQL || masker.MaskText(p.Question) != p.Question
 	})
 }
 

@@ -41,10 +41,16 @@ func TestLearningAgain(t *testing.T) {
 	must(t, conn.QueryRowContext(t.Context(), "SELECT DATABASE()").Scan(&old.Database))
 	must(t, old.Write(l.Out))
 	must(t, os.Chmod(l.Out, 0o644))
+	l.Reads, l.Mine = [][]string{{"SELECT COUNT(*) AS rare_customers FROM customers WHERE blood_group = 'O-'"}}, true
 	report, err := Learn(t.Context(), l)
+	if !strings.Contains(report, "'O-'") {
+		t.Errorf("without a mask: %s, %v", report, err)
+	}
+	l.Masking.Columns = []string{"blood_group"}
+	report, err = Learn(t.Context(), l)
 	must(t, err)
-	if _, err := glossary.Parse(report); err != nil {
-		t.Errorf("the report is no glossary: %v", err)
+	if _, err := glossary.Parse(report); err != nil || strings.Contains(report, "O-") {
+		t.Errorf("the report: %s, %v", report, err)
 	}
 	file, err := learned.Read(l.Out)
 	must(t, err)
