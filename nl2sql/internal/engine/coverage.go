@@ -14,7 +14,7 @@ import (
 
 // coverage is how well a query and the question account for each other.
 type coverage struct {
-	unused      []string // numbers, dates and quoted values that the query ignores
+	unused      []string // numbers, dates, quoted values and defined terms that the query ignores
 	strange     []int    // tokens that nothing in the schema explains
 	unexplained []int    // those, and the tokens that only a loosely related word explains
 	guessed     []int    // tokens that are taken for a synonym
@@ -100,6 +100,8 @@ func (s *Study) coverTokens(c *coverage, u usage, read []schema.Ref) {
 			if s.mustBeUsed(i, u) {
 				c.unused, c.wants = append(c.unused, l.Text[token.Start:token.End]), append(c.wants, s.wantToken(i))
 			}
+		case inSchema == link.IsName && s.namesOwnMeasure(i):
+			c.unused, c.wants = append(c.unused, l.Text[token.Start:token.End]), append(c.wants, s.wantToken(i))
 		case inSchema == link.IsValue && !l.IsPhrasing(i):
 			missed = "missed values"
 		case inSchema == link.IsName || inSchema == link.InName:

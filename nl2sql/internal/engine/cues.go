@@ -50,6 +50,8 @@ var cues = []cue{
 	newCue(`month of (?:the )?year|number of the month|calendar month`, false, grammar.MonthOfYear),
 }
 
+var growth = regexp.MustCompile(`\b((?:in|de)crease[ds]?|gr[eo]w|grown|growth)\b.*\b(?:from .* to|between .* and)\b`)
+
 // plainWords returns the question without what names a table or a column, or is quoted.
 func plainWords(l *link.Links) []string {
 	words := make([]string, len(l.Tokens))
@@ -78,6 +80,11 @@ func (s *Study) coverCues(c *coverage, q *grammar.Query, u usage) {
 		case !said && cue.needed && wantAny(cue.symbols[0])(actions):
 			c.signs["unprompted operations"]++
 		}
+	}
+	// Without a difference or a row for each period, it is the sum of both periods.
+	compares := wantAny(grammar.Subtract, grammar.Divide, grammar.Percent, grammar.Group)
+	if word := growth.FindStringSubmatch(text); word != nil && wantAny(grammar.Sum, grammar.Count)(actions) && !compares(actions) {
+		c.unused, c.wants = append(c.unused, word[1]), append(c.wants, compares)
 	}
 	c.signs["contradicted comparisons"] = float64(s.comparisonsContradicted(q))
 }

@@ -88,6 +88,7 @@ func (s *Study) decode(encoding *transformer.Encoding, beam model.Beam) {
 		}
 		if query, err := grammar.Parse(actions); err == nil && !s.decoded[fmt.Sprint(c.Tokens)] {
 			s.decoded[fmt.Sprint(c.Tokens)] = true
+			s.useOwnRevenue(query)
 			s.add(query, math.Exp(float64(c.Score-c.LogProbs[0])))
 		}
 	}

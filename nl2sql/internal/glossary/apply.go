@@ -33,7 +33,11 @@ func (g *Glossary) Supplement(db *schema.Database) {
 	for _, s := range g.synonyms {
 		rest.synonyms = append(rest.synonyms, synonym{s.of, slices.DeleteFunc(slices.Clone(s.words), isTaken)})
 	}
-	rest.formulas = slices.DeleteFunc(slices.Clone(g.formulas), func(f formula) bool { return isTaken(f.term) })
+	for _, f := range g.formulas {
+		if f.mined = true; !isTaken(f.term) {
+			rest.formulas = append(rest.formulas, f)
+		}
+	}
 	rest.joins = slices.DeleteFunc(slices.Clone(g.joins), func(j join) bool {
 		from, to := db.FindTable(j.from.table), db.FindTable(j.to.table)
 		return slices.ContainsFunc(db.Keys, func(k schema.ForeignKey) bool { return k.Listed && k.From.Table == from && k.To.Table == to })
@@ -76,7 +80,7 @@ func (j join) apply(db *schema.Database) bool {
 func (f formula) apply(db *schema.Database) bool {
 	column := schema.Column{
 		Name: f.term, Natural: schema.Natural(f.term), Type: "decimal", Class: schema.Number,
-		Formula: f.pieces[0], Aggregate: f.aggregate,
+		Formula: f.pieces[0], Aggregate: f.aggregate, Mined: f.mined,
 	}
 	if f.filter {
 		column.Type, column.Class, column.True, column.False = "tinyint(1)", schema.Flag, "1", "0"

@@ -22,6 +22,7 @@ type formula struct {
 	columns   []name
 	filter    bool
 	aggregate bool
+	mined     bool
 }
 
 func (g *Glossary) addFormulas(database string, entries map[string]texts, filter bool) error {

@@ -16,7 +16,7 @@ var phrasing = set(`number count total sum average avg mean min max minimum maxi
 	expensive priciest popular common frequent frequently often above below over under between after before since until during
 	within without never ever none nobody nothing anything everything something anyone everyone everybody distinct different unique
 	duplicates sort sorted order ordered ordering rank ranked ranking ascending descending asc desc alphabetical alphabetically
-	reverse increasing decreasing group grouped breakdown split per percent percentage share ratio proportion difference times
+	reverse increasing decreasing increase grow grew growth group grouped breakdown split per percent percentage share ratio proportion difference times
 	divided multiplied plus minus round rounded decimal decimals places containing contain contains start starts starting
 	begin begins beginning end ends ending letter word substring include includes including excluding except outside
 	missing empty null blank equal equals exactly same across along together among whether also just still yet now currently

@@ -164,8 +164,9 @@ func (b *block) measured(e *grammar.Expr) []*source {
 }
 
 // isTariff reports whether a column is due once for each use of its row, as a product's price is.
+// The fee of an order is not: rows without a name are events, and each is paid for once.
 func (b *block) isTariff(e *grammar.Expr) bool {
-	if e.Op != grammar.Column {
+	if e.Op != grammar.Column || len(b.Labels(e.Ref.Table)) == 0 {
 		return false
 	}
 	words := schema.Words(b.Column(e.Ref).Name)

@@ -19,6 +19,7 @@ type source struct {
 	// The first source has no link. The others join an earlier one.
 	link          *layout.Edge
 	child, parent *source
+	optional      bool // a child stays without this parent
 }
 
 // join finds the block's sources, starting from the subject unless that is -1.
@@ -158,6 +159,9 @@ func (b *block) on(s *source) string {
 func (b *block) from(sources []*source) string {
 	text := b.declare(sources[0])
 	for _, s := range sources[1:] {
+		if s.optional {
+			text += " LEFT"
+		}
 		if slices.Contains(sources, s.child) && slices.Contains(sources, s.parent) {
 			text += " JOIN " + b.declare(s) + " ON " + b.on(s)
 		} else {

@@ -194,6 +194,7 @@ func (r *renderer) block(original *grammar.Query, p purpose) *selection {
 	if b.join(-1); r.err != nil {
 		return &selection{}
 	}
+	b.keepWholeOfShare()
 	s := &selection{distinct: q.Distinct, from: b.from(b.sources), limit: b.limit()}
 	if q.Where != nil {
 		s.where = b.condition(q.Where)

@@ -79,6 +79,7 @@ type Column struct {
 	Formula   string
 	Needs     []int // the other tables that Formula reads
 	Aggregate bool  // Formula holds SUM or the like
+	Mined     bool  // it is a guess from a log, not the team's own word
 	Overrides bool  // it takes the place of a stored column of its name
 }
 

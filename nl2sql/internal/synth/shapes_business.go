@@ -54,6 +54,9 @@ func (g *generator) periodsCompared() string {
 		part := func(condition string) string {
 			return "SUM(CASE WHEN " + condition + " THEN " + either(m.revenue, strings.TrimPrefix(m.sql, "SUM"), "1") + " ELSE 0 END)"
 		}
+		if g.chance(.35) {
+			return g.growth(either(m.revenue, m.noun, m.counted), part(second), part(first), protect(b), protect(a))
+		}
 		g.show(part(first) + " - " + part(second))
 		if m.revenue {
 			return g.say("{difference in $1 between $2 and $3|how much more $1 {did we make|was there|} in $2 than {in|} $3|{change|growth|increase} in $1 from $3 to $2}",
@@ -65,6 +68,17 @@ func (g *generator) periodsCompared() string {
 	g.groups = []string{unit.of(f)}
 	g.show(unit.of(f), m.sql)
 	return g.say("{$1 {|in|for} $2 {vs|versus|compared to|compared with} $3|compare $1 {for|in} $2 and $3}", m.noun, protect(a), protect(b))
+}
+
+// growth: "how much did sales grow from 2020 to 2021".
+func (g *generator) growth(noun, before, after, from, to string) string {
+	words := g.say("{$1 {growth|increase|change}|{growth|increase|change} {in|of} $1|{|by} how much did $1 {grow|increase|go up|change}} {from $2 to $3|from $2 to $3|between $2 and $3}", noun, from, to)
+	if g.chance(.7) {
+		g.show(after + " - " + before)
+		return words
+	}
+	g.show("100 * (" + after + " - " + before + ") / " + before)
+	return g.say("$1 {in percent|as a percentage}", words)
 }
 
 // rate: "cancellation rate by carrier", "which plan has the highest share of churned subscribers".

@@ -21,6 +21,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -152,7 +153,7 @@ func (s *Store) Set() (Set, error) {
 	defer s.mu.Unlock()
 	info, err := os.Stat(s.path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		s.set, s.seen = nil, nil
 		return nil, nil
 	case err != nil:
