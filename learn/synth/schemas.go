@@ -2,7 +2,8 @@ package synth
 
 import (
 	"cmp"
-	_ "embed" // the invented schemas and their values
+	"embed"
+	"io/fs"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -14,8 +15,8 @@ import (
 )
 
 var (
-	//go:embed data/schemas.txt
-	schemaText string
+	//go:embed data/schemas data/written
+	folders embed.FS
 	//go:embed data/pools.txt
 	poolText string
 	//go:embed data/aliases.txt
@@ -29,7 +30,7 @@ var (
 // database names.
 func Schemas(seed uint64) []*schema.Database { return designAll(seed, false) }
 
-// PlainSchemas returns them under the names of schemas.txt, with nothing added.
+// PlainSchemas returns them under the names of data/schemas, with nothing added.
 func PlainSchemas() []*schema.Database { return designAll(0, true) }
 
 func designAll(seed uint64, plain bool) []*schema.Database {
@@ -39,11 +40,23 @@ func designAll(seed uint64, plain bool) []*schema.Database {
 		plain: plain,
 	}
 	var databases []*schema.Database
-	for _, source := range strings.Split(schemaText, "\n= ")[1:] {
-		lines := dataLines(source)
+	for _, lines := range sections("data/schemas") {
 		databases = append(databases, d.build(lines[0], lines[1:]))
 	}
 	return databases
+}
+
+// sections returns the parts of a folder's files that start with "= name". The name is each one's first line.
+func sections(folder string) [][]string {
+	var all [][]string
+	paths, _ := fs.Glob(folders, folder+"/*.txt")
+	for _, path := range paths {
+		text, _ := fs.ReadFile(folders, path) // it is embedded
+		for _, source := range strings.Split(string(text), "\n= ")[1:] {
+			all = append(all, dataLines(source))
+		}
+	}
+	return all
 }
 
 func parseLists(text, separator string) map[string][]string {
@@ -68,7 +81,7 @@ type designer struct {
 
 // A plan is a table yet to be built.
 type plan struct {
-	id, name string // in schemas.txt, and as this schema has it
+	id, name string // in data/schemas, and as this schema has it
 	columns  []string
 }
 
@@ -184,7 +197,7 @@ func (d *designer) add(name, declared string, values []string) *schema.Column {
 	return &t.Columns[len(t.Columns)-1]
 }
 
-// table builds p; a main table is one of schemas.txt, not a lookup table.
+// table builds p; a main table is one of data/schemas, not a lookup table.
 func (d *designer) table(p plan, main bool) {
 	d.addTable(p.name)
 	one := singular(schema.Natural(p.name))
