@@ -126,7 +126,20 @@ func eachParam(params *layer.Params, workers int, visit func(worker int, p *laye
 	group.Wait()
 }
 
+// passSize is how many examples go through the network at once. More would fall out of the processor's cache.
+const passSize = 16
+
 func (job Job[E]) work(w *worker, seed uint64, from, to int) error {
+	w.loss, w.tokens = 0, 0
+	for ; from < to; from += passSize {
+		if err := job.pass(w, seed, from, min(from+passSize, to)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (job Job[E]) pass(w *worker, seed uint64, from, to int) error {
 	batch := make([]E, 0, to-from)
 	for index := from; index < to; index++ {
 		example := job.Source(index, seeded(seed, index))
@@ -137,8 +150,8 @@ func (job Job[E]) work(w *worker, seed uint64, from, to int) error {
 	}
 	w.tape.Reset(seeded(^seed, from))
 	loss, tokens := job.Loss(w.tape, batch)
-	w.loss = float64(loss.Data[0])
-	w.tokens = tokens
+	w.loss += float64(loss.Data[0])
+	w.tokens += tokens
 	return w.tape.Backward(loss)
 }
 
