@@ -77,7 +77,9 @@ var (
 	numeral = regexp.MustCompile(`^-?(?:\d{1,3}(?:,\d{3})+|\d+|\B)(?:\.\d+)?`)
 	// Addresses, times and numeric dates hold punctuation and are still one token.
 	compound = regexp.MustCompile(`^(?:[\w.+-]+@[\w-]+(?:\.[\w-]+)+|https?://\S*[\w/]|` +
-		`\d{4}[-/]\d\d?[-/]\d\d?(?:[ T]\d\d?:\d\d(?::\d\d)?)?|\d\d?/\d\d?/\d{4}|\d{4}-(?:0\d|1[0-2])\b|\d\d?:\d\d(?::\d\d)?)`)
+		`\d{1,3}(?:\.\d{1,3}){3}(?:/\d\d?)?\b|` +
+		`\d{4}[-/]\d\d?[-/]\d\d?(?:[ T]\d\d?:\d\d(?::\d\d)?)?|\d\d?/\d\d?/\d{4}|\d{4}-(?:0\d|1[0-2])\b|` +
+		`\d\d?:\d\d(?::\d\d)?)`)
 	operator = regexp.MustCompile(`^(?:[<>!]=|<>|[<>=,;:.?%*/+()&])`)
 )
 
