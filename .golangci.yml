@@ -26,6 +26,7 @@ linters:
           files: ["${config-path}/gateway/**", "!$test"]
           allow:
             - sqlgloss/gateway
+            - sqlgloss/policy$
             - sqlgloss/catalog
             - sqlgloss/proxy
             - sqlgloss/record
@@ -33,6 +34,15 @@ linters:
             - sqlgloss/audit
             - sqlgloss/sqlgraph
             - sqlgloss/internal/logtext
+        policy:
+          <<: *ours
+          files: ["${config-path}/policy/**", "!$test"]
+          allow:
+            - sqlgloss/policy
+            - sqlgloss/review
+            - sqlgloss/audit
+            - sqlgloss/sqlgraph
+            - sqlgloss/internal/spelling
         sqlgraph:
           <<: *ours
           files: ["${config-path}/sqlgraph/**", "!$test"]
@@ -147,6 +157,7 @@ linters:
           files: ["${config-path}/service/**", "!$test"]
           allow:
             - sqlgloss/service
+            - sqlgloss/policy
             - sqlgloss/observer
             - sqlgloss/config
             - sqlgloss/proxy

@@ -70,6 +70,8 @@ var Fields = bind([]*Field{
 	{Name: "no_good_index_used"},
 	{Name: "gtid"},
 	{Name: "summary", CSV: true, Prose: true},
+	{Name: "rule", CSV: true},
+	{Name: "decision", CSV: true},
 })
 
 // Field says where one field of a [Record] goes.

@@ -67,6 +67,16 @@ const (
 	OutcomeUnknown Outcome = "unknown"
 )
 
+// Decision says what a rule did to a statement.
+type Decision string
+
+// The decisions.
+const (
+	Denied    Decision = "denied"    // the server never saw it
+	Held      Decision = "held"      // nor this one, but the client may confirm it
+	Confirmed Decision = "confirmed" // it was held, and went to the server on the client's word
+)
+
 // TxnEnd says how a transaction ended.
 type TxnEnd string
 
@@ -131,6 +141,10 @@ type Record struct {
 	ExplainedBy  string       `json:"explained_by,omitempty"`
 	AddedByRules string       `json:"added_by_rules,omitempty"` // the end of Explanation that is not the model's
 	Risks        []string     `json:"risks,omitempty"`
+
+	// Rule names the rules that matched, and Decision says what they did to the statement, if anything.
+	Rule     []string `json:"rule,omitempty"`
+	Decision Decision `json:"decision,omitempty"`
 
 	Outcome    Outcome `json:"outcome,omitempty"`
 	ErrorCode  int     `json:"error_code,omitempty"`

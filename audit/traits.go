@@ -26,6 +26,9 @@ func (r *Record) NotRun() bool {
 	return r.Event == EventAsk && len(r.Reads)+len(r.Writes) == 0 && r.Rows == nil
 }
 
+// WasStopped is true for a statement that a rule kept from the server. Its record says what it set out to do.
+func (r *Record) WasStopped() bool { return r.Decision == Denied || r.Decision == Held }
+
 // Ran gives the kind and the digest of what went to the server. SQL that was not run has neither.
 func (r *Record) Ran() (kind sqlkind.Kind, digest string) {
 	if r.NotRun() {

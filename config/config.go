@@ -33,6 +33,8 @@ type Config struct {
 	ClickHouse         string   `json:"clickhouse" restart:"true"`
 	Learned            []string `json:"learned"`
 
+	Rules []PolicyRule `json:"rules"`
+
 	TLS        TLS        `json:"tls"`
 	BackendTLS BackendTLS `json:"backend_tls"`
 	Audit      Audit      `json:"audit"`

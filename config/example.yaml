@@ -35,6 +35,34 @@ clickhouse: ""
 # Files that `sqlgloss learn` wrote, one for each database.
 learned: []
 
+# A rule is a search: when and unless take the filters of `sqlgloss audit search`.
+# then is deny, confirm or alert, and dry_run only records that the rule matched.
+# Try a draft on your own log with `sqlgloss rules replay`. For a sound first set,
+# remove the [] and the # before each line below.
+rules: []
+#  - name: no-mass-change       # UPDATE or DELETE of every row
+#    when: {risk: no_where}
+#    unless: {user: migrator}
+#    then: deny
+#  - name: no-server-files      # INTO OUTFILE, LOAD_FILE() and the like
+#    when: {risk: server_file}
+#    unless: {user: migrator}
+#    then: deny
+#  - name: confirm-drop         # DROP and TRUNCATE
+#    when: {risk: drop}
+#    unless: {user: migrator}
+#    then: confirm
+#  - name: injection
+#    when: {risk: injection}
+#    then: deny
+#    dry_run: true
+#  - name: access-change
+#    when: {risk: [privilege_change, credential_change, logging_change]}
+#    then: alert
+#  - name: sensitive-after-hours
+#    when: {risk: sensitive_column, outside-hours: working}
+#    then: alert
+
 # TLS between clients and the proxy.
 tls:
   # offer, require or off.

@@ -12,6 +12,7 @@ var flagHelp = map[string]string{
 	"clickhouse": "also ship the log to ClickHouse: http://[USER@]HOST:8123[/DATABASE], with " +
 		"any password in CLICKHOUSE_PASSWORD",
 	"learned": "files that sqlgloss learn wrote, one for each database",
+	"rules":   "rules that deny, confirm or alert, in YAML: [{name: no-drop, when: {risk: drop}, then: deny}]",
 
 	"tls.mode":  "TLS for clients",
 	"tls.cert":  "the proxy's certificate chain, in PEM (default: a generated one)",

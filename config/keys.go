@@ -74,6 +74,9 @@ func (k key) text() string {
 	if rules, ok := k.value.Interface().([]Rule); ok && len(rules) == 0 {
 		return ""
 	}
+	if rules, ok := k.value.Interface().([]PolicyRule); ok {
+		return policyText(rules)
+	}
 	return fmt.Sprint(k.value.Interface())
 }
 
@@ -120,6 +123,12 @@ func parse(target reflect.Value, text string) error {
 			return errRules
 		}
 		return parseRules(p, node)
+	case *[]PolicyRule:
+		node, err := decodeYAML(text)
+		if err != nil {
+			return errPolicy
+		}
+		return parsePolicy(p, node)
 	}
 	return nil
 }
@@ -130,6 +139,9 @@ var errRules = errors.New("want a list of rules, such as [{accounts: [monitor], 
 func parseNode(target reflect.Value, node any) error {
 	if rules, ok := target.Addr().Interface().(*[]Rule); ok {
 		return parseRules(rules, node)
+	}
+	if rules, ok := target.Addr().Interface().(*[]PolicyRule); ok {
+		return parsePolicy(rules, node)
 	}
 	list, wantsList := target.Addr().Interface().(*[]string)
 	if items, ok := node.([]any); ok && wantsList {

@@ -25,6 +25,7 @@ import (
 	"go.uber.org/zap"
 
 	"sqlgloss/audit"
+	"sqlgloss/policy"
 	"sqlgloss/proxy"
 	"sqlgloss/record"
 	"sqlgloss/sqlgraph"
@@ -39,6 +40,7 @@ type Settings struct {
 	// ServeOnFailure keeps relaying while the log cannot be written.
 	ServeOnFailure bool
 	Exclude        []Rule
+	Rules          *policy.Rules // nil is none
 	Records        record.Options
 	Asker          *Asker // nil relays every statement
 }
@@ -97,7 +99,10 @@ func New(log *audit.Writer, s Settings, hooks Hooks) (*Gateway, error) {
 		return nil, err
 	}
 	g.settings.Store(ready)
-	g.recovered, err = g.journal.Recover(ready.style.Maker.Recovered)
+	g.recovered, err = g.journal.Recover(func(e audit.JournalEntry) {
+		ready.style.Maker.Recovered(e)
+		s.Rules.Mark(e.Record)
+	})
 	if err != nil && (!s.ServeOnFailure || log.Err() == nil) {
 		ready.style.Maker.Explainer.Close()
 		return nil, fmt.Errorf("recover the journal: %w", err)
@@ -108,7 +113,7 @@ func New(log *audit.Writer, s Settings, hooks Hooks) (*Gateway, error) {
 		return nil, err
 	}
 	ready.style.Catalog = g.Catalog()
-	go (&recorder{Gateway: g}).run()
+	go (&recorder{Gateway: g, rules: s.Rules}).run()
 	return g, nil
 }
 
@@ -154,7 +159,7 @@ func (g *Gateway) Reload(s Settings, announcement *audit.Record, with func() err
 	if err := with(); err != nil {
 		return err
 	}
-	g.queue.push(noteDraft(announcement), audit.Ticket{}, nil)
+	g.queue.pushReload(noteDraft(announcement), ready)
 	g.Catalog().SetServer(s.Server)
 	g.settings.Store(ready)
 	if old.style.Maker != ready.style.Maker {

@@ -26,6 +26,8 @@ type item struct {
 	ticket audit.Ticket
 	// synced, if set, gets the result of a sync that covers the items before it.
 	synced chan error
+	// reloaded, if set, are the settings that the record announces.
+	reloaded *settings
 
 	share *share
 	size  int
@@ -68,6 +70,14 @@ func (q *queue) push(d *record.Draft, ticket audit.Ticket, from *share) bool {
 	return q.add(from, d.Size(), func(it *item) {
 		it.draft = *d
 		it.ticket = ticket
+	})
+}
+
+// pushReload adds the record from which on new settings are in force.
+func (q *queue) pushReload(d *record.Draft, s *settings) {
+	q.add(nil, d.Size(), func(it *item) {
+		it.draft = *d
+		it.reloaded = s
 	})
 }
 

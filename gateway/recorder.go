@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"sqlgloss/audit"
+	"sqlgloss/policy"
 )
 
 const (
@@ -22,6 +23,8 @@ const (
 type recorder struct {
 	*Gateway
 	pace pace
+	// rules are those of the last start or reload record, so that a reader of the log knows which ones marked a record.
+	rules *policy.Rules
 }
 
 func (r *recorder) run() {
@@ -68,7 +71,11 @@ func (r *recorder) append(it *item, b *batch) {
 			r.pace.spent(started, time.Now(), len(b.items))
 		}
 	}
+	if it.reloaded != nil {
+		r.rules = it.reloaded.Rules
+	}
 	if !d.Excluded {
+		r.rules.Mark(&d.Record)
 		if err := d.AppendTo(r.log); err != nil {
 			d.Seq = 0
 			if !errors.Is(err, audit.ErrDropped) {

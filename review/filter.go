@@ -3,6 +3,7 @@ package review
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,6 +34,12 @@ type Filter struct {
 	Outcomes  []string
 	Effects   []string
 	Digests   []string
+	Rules     []string // that matched
+	Decisions []string
+
+	// Hours and OutsideHours are read on the clock of Zone.
+	Hours, OutsideHours Hours
+	Zone                *time.Location
 
 	Conn, Session, Txn, Seq uint64
 
@@ -46,6 +53,9 @@ type Filter struct {
 	mayWrite bool // only writes, and statements that run unknown code
 }
 
+// IsEmpty is true for a filter that asks for nothing.
+func (f Filter) IsEmpty() bool { return reflect.ValueOf(f).IsZero() }
+
 // onlyWrites is true if f can select nothing but writes.
 func (f Filter) onlyWrites() bool {
 	return f.Writes || len(f.Effects) > 0 && !anyOf(f.Effects)(string(NotRun))
@@ -58,6 +68,8 @@ type FilterKey struct{ Name, Value, Help string }
 var FilterKeys = []FilterKey{
 	{"since", "TIME", "from this time on: 2026-03-01, '2026-03-01 22:00', yesterday, or 2h, 7d ago"},
 	{"until", "TIME", "before this time; a date means up to the end of that day"},
+	{"hours", "HOURS", "within these hours of the week, such as 'Mon-Fri 08:00-18:00, Sat 09:00-13:00'"},
+	{"outside-hours", "HOURS", "outside these hours of the week"},
 	{"user", "NAME", "the account's name"},
 	{"person", "NAME", "who the client says is at work"},
 	{"program", "NAME", "the program that the client says it is"},
@@ -68,6 +80,8 @@ var FilterKeys = []FilterKey{
 	{"unknown-reach", "", "only statements that may reach tables which their records do not list"},
 	{"kind", "KIND", "the kind of statement, such as update or drop_*"},
 	{"risk", "RISK", "a risk, such as no_where; * for any"},
+	{"rule", "NAME", "a rule that matched; * for any"},
+	{"decision", "DECISION", "what a rule did to the statement: denied, held or confirmed"},
 	{"outcome", "OUTCOME", "ok, error or unknown"},
 	{"effect", "EFFECT", "what became of a write: committed, rolled_back or unknown; not_run for SQL that was only shown"},
 	{"min-duration", "DURATION", "statements that took at least this long, such as 500ms"},
@@ -106,12 +120,17 @@ func (f *Filter) set(key, value string, now time.Time) (err error) {
 		"log": &f.Logs, "proxy": &f.Proxies, "user": &f.Users, "client": &f.Clients, "db": &f.Databases,
 		"table": &f.Tables, "event": &f.Events, "kind": &f.Kinds, "risk": &f.Risks, "outcome": &f.Outcomes,
 		"effect": &f.Effects, "digest": &f.Digests, "person": &f.Persons, "program": &f.Programs,
+		"rule": &f.Rules, "decision": &f.Decisions,
 	}
 	numbers := map[string]*uint64{
 		"conn": &f.Conn, "session": &f.Session, "txn": &f.Txn, "seq": &f.Seq, "min-rows": &f.MinRows,
 	}
 	switches := map[string]*bool{"writes": &f.Writes, "unknown-reach": &f.UnknownReach}
+	hours := map[string]*Hours{"hours": &f.Hours, "outside-hours": &f.OutsideHours}
 	switch {
+	case hours[key] != nil:
+		f.Zone = now.Location()
+		*hours[key], err = ParseHours(strings.TrimPrefix(hours[key].text+", "+value, ", "))
 	case lists[key] != nil:
 		return addItems(lists[key], key, value)
 	case numbers[key] != nil:
@@ -148,6 +167,8 @@ func choices(key string) []string {
 		return []string{string(audit.OutcomeOK), string(audit.OutcomeError), string(audit.OutcomeUnknown)}
 	case "effect":
 		return []string{string(Committed), string(RolledBack), string(EffectUnknown), string(NotRun)}
+	case "decision":
+		return []string{string(audit.Denied), string(audit.Held), string(audit.Confirmed)}
 	case "kind":
 		return sqlkind.Names()
 	case "risk":

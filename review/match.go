@@ -46,6 +46,8 @@ func NewMatcher(f Filter) *Matcher {
 	add(f.Kinds, anyOf(f.Kinds), store.Kind, kindThatRan)
 	add(f.Digests, anyOf(f.Digests, "%*"), store.Digest, digestThatRan)
 	add(f.Risks, anyOf(f.Risks), store.Risk, risksOf)
+	add(f.Rules, anyOf(f.Rules), store.Rule, rulesOf)
+	add(f.Decisions, anyOf(f.Decisions), store.Decision, one(func(r *audit.Record) audit.Decision { return r.Decision }))
 	add(f.Databases, anyOf(f.Databases, "%.*"), store.DatabaseOrTable, databaseOrTables)
 	if f.Writes {
 		add(f.Tables, AnyTable(f.Tables), store.WrittenTable, writtenTables)
@@ -74,6 +76,10 @@ func digestThatRan(r *audit.Record, accepts func(string) bool) bool {
 
 func risksOf(r *audit.Record, accepts func(string) bool) bool {
 	return slices.ContainsFunc(r.Risks, accepts)
+}
+
+func rulesOf(r *audit.Record, accepts func(string) bool) bool {
+	return slices.ContainsFunc(r.Rule, accepts)
 }
 
 func writtenTables(r *audit.Record, accepts func(string) bool) bool {
@@ -124,6 +130,8 @@ func (m *Matcher) matchesHeader(h *audit.Header) bool {
 	switch {
 	case h.Time.Before(f.Since),
 		!f.Until.IsZero() && !h.Time.Before(f.Until),
+		f.Hours.isSet() && !f.Hours.Include(h.Time.In(f.Zone)),
+		f.OutsideHours.isSet() && f.OutsideHours.Include(h.Time.In(f.Zone)),
 		h.Event == audit.EventSeal && !m.showsSeals(),
 		f.Seq != 0 && h.Seq != f.Seq,
 		f.Txn != 0 && h.Txn != f.Txn:
@@ -168,13 +176,16 @@ func (m *Matcher) query() store.Query {
 		NoSeals: !m.showsSeals(), NoConsole: f.NoConsole,
 		OnlyWrites: f.onlyWrites(), OnlyWithEffect: len(f.Effects) > 0,
 		MinDurationUS: minMicros(f.MinDuration), MinRows: f.MinRows,
-		Words: m.words, Partial: len(f.Effects) > 0 || f.UnknownReach,
+		Words: m.words, Partial: len(f.Effects) > 0 || f.UnknownReach || f.Hours.isSet() || f.OutsideHours.isSet(),
 		UnknownReach: f.UnknownReach, MayWrite: f.mayWrite,
 	}
-	for _, names := range [][]string{f.Persons, f.Programs} { // a store may have no column for these
+	for _, names := range [][]string{f.Persons, f.Programs, f.Rules, f.Decisions} { // a store may have no column for these
 		if len(names) == 1 {
 			q.Words = slices.Concat(q.Words, newPattern(names[0]))
 		}
+	}
+	if len(f.Rules)+len(f.Decisions) > 0 {
+		q.Words = slices.Concat(q.Words, []string{"rule"}) // the field's key
 	}
 	if len(f.Logs) > 0 {
 		q.Tests = append(q.Tests, store.Test{Attribute: store.LogID, Accepts: m.logs})

@@ -49,7 +49,7 @@ func newPrefilter(f Filter) prefilter {
 	}
 	for _, items := range [][]string{
 		f.Digests, f.Tables, f.Risks, clients, f.Users, f.Kinds, f.Events, outcomes, f.Databases, f.Proxies,
-		f.Persons, f.Programs,
+		f.Persons, f.Programs, f.Rules, f.Decisions,
 	} {
 		p.require(items...)
 	}

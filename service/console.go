@@ -19,7 +19,7 @@ func ReportSettings(cfg config.Config) (s report.Settings, err error) {
 		ApplicationAccounts: r.ApplicationAccounts, PrivilegedAccounts: r.PrivilegedAccounts,
 		BaselineDays: r.BaselineDays, LargeReadRows: r.LargeReadRows, DenialBurst: r.DenialBurst,
 	}
-	s.WorkingHours, err = report.ParseHours(r.WorkingHours)
+	s.WorkingHours, err = review.ParseHours(r.WorkingHours)
 	if err != nil {
 		return s, fmt.Errorf("report.working_hours is %.80q: %w", r.WorkingHours, err)
 	}

@@ -34,8 +34,12 @@ func gatewaySettings(cfg config.Config, logf func(string, ...any)) (gateway.Sett
 	for _, rule := range cfg.Audit.Exclude {
 		s.Exclude = append(s.Exclude, gateway.Rule(rule))
 	}
+	var err error
+	s.Rules, err = Rules(cfg)
+	if err != nil {
+		return s, err
+	}
 	if cfg.Ask.Enabled {
-		var err error
 		s.Asker, err = newAsker(cfg, logf)
 		if err != nil {
 			return s, fmt.Errorf("ask: %w", err)

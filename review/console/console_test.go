@@ -47,7 +47,7 @@ type running struct {
 }
 
 func options(t *testing.T, log *logtest.Log) Options {
-	hours, err := report.ParseHours("08:00-18:00")
+	hours, err := review.ParseHours("08:00-18:00")
 	must(t, err)
 	return Options{
 		Source: log.Source(), Listen: ":0", Dir: log.Dir,

@@ -33,7 +33,7 @@ var (
 func request(t testing.TB, name string, format Format) Request {
 	kind, err := Find(name)
 	must(t, err)
-	hours, err := ParseHours("Mon-Fri 08:00-18:00")
+	hours, err := review.ParseHours("Mon-Fri 08:00-18:00")
 	must(t, err)
 	zone, err := time.LoadLocation("America/New_York")
 	must(t, err)

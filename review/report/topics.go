@@ -190,7 +190,7 @@ var sensitiveAfterHours = &topic{
 		"by an account that is not an application's.",
 	pick: func(e *event) (string, bool) {
 		at := e.Time.In(e.Zone)
-		if !e.isSensitive() || e.isApplication() || e.WorkingHours.include(at) {
+		if !e.isSensitive() || e.isApplication() || e.WorkingHours.Include(at) {
 			return "", false
 		}
 		return at.Format("On a Monday at 15:04."), true

@@ -51,6 +51,8 @@ const (
 	DatabaseOrTable // the current database, and each table as db.table
 	Person
 	Program
+	Rule
+	Decision
 )
 
 // IsVerbatim is true for text that every encoder of JSON leaves as it is, so that it can be sought in a raw line.

@@ -1,0 +1,117 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"sqlgloss/audit"
+)
+
+// Action is what a rule does with a statement that it matches.
+type Action string
+
+// The actions.
+const (
+	Deny    Action = "deny"
+	Confirm Action = "confirm"
+	Alert   Action = "alert"
+)
+
+// Spec is a rule as the settings give it.
+type Spec struct {
+	Name string
+	When Filters
+	// Unless has the exceptions, of which any one will do.
+	Unless []Filters
+	Then   Action
+	// DryRun only records that the rule matched.
+	DryRun bool
+	// UnknownRoutines takes a routine whose body is not known for one that may do anything.
+	UnknownRoutines bool
+}
+
+// Filters are those of one search, by the names of review.FilterKeys.
+type Filters = map[string][]string
+
+// Site is what rules need of the other settings.
+type Site struct {
+	Proxy        string
+	Zone         *time.Location
+	WorkingHours string
+}
+
+// Rule is a Spec made ready for use.
+type Rule struct {
+	Spec
+	when   *search
+	unless []*search
+}
+
+// maxRules bounds the work for a statement, and the metrics' series.
+const maxRules = 1000
+
+// A name stands in errors, labels and a search's list as it is.
+var nameForm = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N} ._:/-]{0,63}$`)
+
+// New checks the specs, and reads the files that they name. An error names each bad rule and its cause.
+func New(specs []Spec, site Site) (*Rules, error) {
+	if len(specs) > maxRules {
+		return nil, fmt.Errorf("rules: there are %d, and the most is %d", len(specs), maxRules)
+	}
+	rules := &Rules{proxy: site.Proxy}
+	var errs []error
+	for i, spec := range specs {
+		if spec.Name == "" {
+			errs = append(errs, fmt.Errorf("rules: rule %d has no name", i+1))
+			continue
+		}
+		rule, err := newRule(spec, site)
+		if slices.ContainsFunc(specs[:i], func(other Spec) bool { return other.Name == spec.Name }) {
+			err = errors.New("an earlier rule has the same name")
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("rules: rule %.80q: %w", spec.Name, err))
+			continue
+		}
+		rules.add(rule)
+	}
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+	return rules, nil
+}
+
+func newRule(spec Spec, site Site) (*Rule, error) {
+	switch {
+	case !nameForm.MatchString(spec.Name):
+		return nil, errors.New("want a name of at most 64 letters, digits and hyphens, such as no-mass-change")
+	case spec.Then != Deny && spec.Then != Confirm && spec.Then != Alert:
+		return nil, fmt.Errorf("then is %.80q: want deny, confirm or alert", spec.Then)
+	case len(spec.When)+len(spec.Unless) == 0:
+		return nil, errors.New("it has no when, so it would match everything")
+	}
+	when, err := newSearch(spec.When, spec.Then, site)
+	if err != nil {
+		return nil, fmt.Errorf("when: %w", err)
+	}
+	rule := &Rule{Spec: spec, when: when}
+	for _, filters := range spec.Unless {
+		if len(filters) == 0 {
+			return nil, errors.New("unless has no filters, so the rule would match nothing")
+		}
+		unless, err := newSearch(filters, spec.Then, site)
+		if err != nil {
+			return nil, fmt.Errorf("unless: %w", err)
+		}
+		rule.unless = append(rule.unless, unless)
+	}
+	return rule, nil
+}
+
+// Matches reports whether a search for when finds the record, and none for unless does.
+func (r *Rule) Matches(rec *audit.Record) bool {
+	return r.when.matches(rec) && !slices.ContainsFunc(r.unless, func(s *search) bool { return s.matches(rec) })
+}

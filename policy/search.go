@@ -1,0 +1,110 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"sqlgloss/audit"
+	"sqlgloss/review"
+	"sqlgloss/sqlgraph/risk"
+)
+
+// search is a rule's when, or one of its exceptions.
+type search struct {
+	filter  review.Filter
+	matcher *review.Matcher
+}
+
+// working, as the value of hours or outside-hours, stands for Site.WorkingHours.
+const working = "working"
+
+var (
+	// afterwards has the filters that only a finished record can answer.
+	afterwards = []string{"outcome", "min-duration", "min-rows", "event", "rule", "decision"}
+	// inTheLog has those that only the log can answer, once it has numbered the record or has later ones.
+	inTheLog = []string{"effect", "seq", "session", "txn", "log"}
+	// single has those that take one value.
+	single = []string{"since", "until", "min-duration", "min-rows", "conn", "writes", "unknown-reach"}
+)
+
+func newSearch(filters Filters, action Action, site Site) (*search, error) {
+	s := &search{}
+	for _, key := range slices.Sorted(maps.Keys(filters)) {
+		if err := s.set(strings.ReplaceAll(key, "_", "-"), filters[key], action, site); err != nil {
+			return nil, err
+		}
+	}
+	s.matcher = review.NewMatcher(s.filter)
+	return s, nil
+}
+
+func (s *search) set(key string, values []string, action Action, site Site) error {
+	if err := checkKey(key, action); err != nil {
+		return err
+	}
+	if len(values) == 0 {
+		return fmt.Errorf("%s has an empty list", key)
+	}
+	if len(values) > 1 && slices.Contains(single, key) {
+		return fmt.Errorf("%s takes one value", key)
+	}
+	now := time.Now().In(site.Zone)
+	for _, value := range values {
+		if strings.HasSuffix(key, "hours") && value == working {
+			value = site.WorkingHours
+		}
+		if err := s.filter.Set(key, value, now); err != nil {
+			return err
+		}
+		if err := checkValue(key, value, action, now); err != nil {
+			return fmt.Errorf("%s is %.80q: %w", key, value, err)
+		}
+	}
+	return nil
+}
+
+func checkKey(key string, action Action) error {
+	var known []string
+	for _, k := range review.FilterKeys {
+		if !slices.Contains(inTheLog, k.Name) {
+			known = append(known, k.Name)
+		}
+	}
+	isLate := slices.Contains(afterwards, key) || slices.Contains(inTheLog, key)
+	switch {
+	case action != Alert && isLate:
+		return fmt.Errorf("%s cannot be known before a statement runs, so it cannot %s one", key, action)
+	case slices.Contains(inTheLog, key):
+		return fmt.Errorf("%s cannot be known when a record is written; outcome can", key)
+	case !slices.Contains(known, key):
+		return fmt.Errorf("there is no filter %.80q; want one of %s", key, strings.Join(known, ", "))
+	}
+	return nil
+}
+
+// checkValue refuses what a search takes, but a rule would not do as its writer meant.
+func checkValue(key, value string, action Action, now time.Time) error {
+	var f, later review.Filter
+	_ = f.Set(key, value, now) // it has been taken once
+	_ = later.Set(key, value, now.AddDate(0, 0, 1))
+	switch {
+	case f.IsEmpty():
+		return errors.New("that filters nothing; leave it out, or put its opposite under unless")
+	case !f.Since.Equal(later.Since), !f.Until.Equal(later.Until):
+		return errors.New("a rule stays in force, so it wants a date; for times of day use hours")
+	case action != Alert && slices.ContainsFunc(f.Risks, isOnlyKnownAfterwards):
+		return fmt.Errorf("that cannot be known before a statement runs, so it cannot %s one; no_where can", action)
+	}
+	return nil
+}
+
+func isOnlyKnownAfterwards(item string) bool {
+	beforehand := &audit.Record{Risks: (risk.All &^ risk.MassChange).Names()}
+	return !review.NewMatcher(review.Filter{Risks: []string{item}}).Matches(beforehand)
+}
+
+func (s *search) matches(rec *audit.Record) bool { return s.matcher.Matches(rec) }

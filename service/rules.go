@@ -1,0 +1,25 @@
+package service
+
+import (
+	"cmp"
+
+	"sqlgloss/config"
+	"sqlgloss/policy"
+)
+
+// Rules makes the settings' rules ready, and reads the baselines that they name.
+func Rules(cfg config.Config) (*policy.Rules, error) {
+	reports, err := ReportSettings(cfg)
+	if err != nil {
+		return nil, err
+	}
+	var specs []policy.Spec
+	for _, rule := range cfg.Rules {
+		specs = append(specs, policy.Spec{
+			Name: rule.Name, When: rule.When, Unless: rule.Unless, Then: policy.Action(rule.Then),
+			DryRun: rule.DryRun, UnknownRoutines: rule.UnknownRoutines,
+		})
+	}
+	site := policy.Site{Proxy: cmp.Or(cfg.Name, hostname()), Zone: reports.Zone, WorkingHours: cfg.Report.WorkingHours}
+	return policy.New(specs, site)
+}
