@@ -45,6 +45,11 @@ type Period struct {
 	Unit     Unit
 	N, Day   int
 	From, To time.Time
+
+	// Latest makes Weekdays their last occurrence that began before today.
+	Latest bool
+	// Start and End, where End is not 0, narrow the period. Both count on the clock from its start.
+	Start, End time.Duration
 }
 
 // InYear pins a recurring period to a year.
@@ -56,6 +61,8 @@ func (p *Period) InYear(year int) *Period {
 		return calendar(year, 3*p.N-2, 1, Quarters)
 	}
 	if pinned := calendar(year, p.N, max(p.Day, 1), p.Unit); pinned != nil {
+		pinned.Start = p.Start
+		pinned.End = p.End
 		return pinned
 	}
 	return p
@@ -76,6 +83,7 @@ func calendar(year, month, day int, unit Unit) *Period {
 
 var units = map[string]Unit{
 	"minute": Minutes, "hour": Hours, "day": Days, "week": Weeks, "month": Months, "quarter": Quarters, "year": Years,
+	"min": Minutes, "hr": Hours,
 }
 
 var namedPeriods = map[string]Period{
@@ -159,19 +167,85 @@ func (p phrase) month(i int) int {
 
 // period reads a date phrase, and returns how many tokens it takes.
 func (p phrase) period() (*Period, int) {
-	for _, read := range []func() (*Period, int){p.numeric, p.relative, p.partOfYear, p.monthAndDay} {
+	if period, n := p.withinDay(); period != nil {
+		return period, n
+	}
+	return p.wholeUnits()
+}
+
+// wholeUnits reads a date phrase that names no hours of a day.
+func (p phrase) wholeUnits() (*Period, int) {
+	for _, read := range []func() (*Period, int){
+		p.numeric, p.relative, p.looselyPast, p.partOfYear, p.monthAndDay, p.pastWeekdays,
+	} {
 		if period, n := read(); period != nil {
 			return period, n
 		}
 	}
-	word := p.token(0).Word
+	return p.named(0), 1
+}
+
+// named returns the period that the one word at i names, or nil.
+func (p phrase) named(i int) *Period {
+	word := p.token(i).Word
 	if period, ok := namedPeriods[word]; ok {
-		return &period, 1
+		return &period
 	}
 	for day := range 7 {
 		if strings.EqualFold(strings.TrimSuffix(word, "s"), time.Weekday((day+1)%7).String()) {
-			return &Period{Form: Weekdays, N: day, Day: day}, 1
+			return &Period{Form: Weekdays, N: day, Day: day}
 		}
+	}
+	return nil
+}
+
+// pastWeekdays reads "last Monday", "since Monday", "over the weekend" and "Monday of last week".
+func (p phrase) pastWeekdays() (*Period, int) {
+	n := 1
+	if p.is(0, "last", "past") {
+		n++
+	}
+	days := p.named(n - 1)
+	if days == nil || days.Form != Weekdays || strings.HasSuffix(p.token(n-1).Word, "s") {
+		return nil, 0
+	}
+	weekAt := n
+	if p.is(n, "of") {
+		weekAt++
+	}
+	if week, more := p.skip(weekAt).relative(); week != nil && week.Form == Calendar && week.Unit == Weeks {
+		week.Start = time.Duration(days.N) * OneDay
+		week.End = time.Duration(days.Day+1) * OneDay
+		return week, weekAt + more
+	}
+	isPast := n > 1 || p.is(-1, "since") || p.is(-1, "the") && p.is(-2, "over", "since")
+	if !isPast || p.is(n, "of") {
+		return nil, 0
+	}
+	days.Latest = true
+	return days, n
+}
+
+var shortUnits = map[string]Unit{"m": Minutes, "h": Hours, "d": Days}
+
+// looselyPast reads "last 24h", "past half hour", "last couple of days" and "day before yesterday".
+func (p phrase) looselyPast() (*Period, int) {
+	if p.is(0, "day") && p.is(1, "before") && p.is(2, "yesterday") && p.is(-1, "the") {
+		return daysFromToday(-2), 3
+	}
+	if !p.is(0, "last", "past") {
+		return nil, 0
+	}
+	if p.is(1, "half") && p.is(2, "hour") {
+		return &Period{Form: Rolling, Unit: Minutes, N: -30}, 3
+	}
+	if unit, ok := p.unit(3); ok && p.is(1, "couple") && p.is(2, "of") {
+		return &Period{Form: Rolling, Unit: unit, N: -2}, 4
+	}
+	letters := strings.TrimLeft(p.token(1).Word, "0123456789")
+	n, err := strconv.ParseUint(strings.TrimSuffix(p.token(1).Word, letters), 10, 16)
+	if unit, ok := shortUnits[letters]; ok && err == nil && n > 0 && p.token(1).Kind == Word {
+		return &Period{Form: Rolling, Unit: unit, N: -int(n)}, 2
 	}
 	return nil, 0
 }

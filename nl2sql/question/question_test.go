@@ -10,6 +10,17 @@ import (
 )
 
 func describe(t Token) string {
+	text := describeWhole(t)
+	if t.Kind == Date && t.Period.Latest {
+		text += "latest"
+	}
+	if t.Kind == Date && t.Period.End != 0 {
+		text += fmt.Sprintf("[%g..%gh]", t.Period.Start.Hours(), t.Period.End.Hours())
+	}
+	return text
+}
+
+func describeWhole(t Token) string {
 	switch p := t.Period; {
 	case t.Kind == Date && p.Form <= Instant:
 		return fmt.Sprintf("<%s..%s>", p.From.Format(time.DateOnly), p.To.Format(time.DateOnly))
@@ -43,6 +54,7 @@ func TestTokens(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
 		`top 5 of "a" in Q1 2021`, "1,200.5k -.5 '-3' twenty two", "Ann's 5th of May, don't", "'\xff' 0000-01",
+		"between 11 and 1pm last night, since monday of last week at 3:30 pm",
 	} {
 		f.Add(seed)
 	}

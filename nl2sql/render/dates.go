@@ -45,11 +45,31 @@ func newYear(n int) string {
 }
 
 func isRange(p *question.Period) bool {
-	return p.Form != question.Recurring && p.Form != question.Weekdays
+	return p.Form != question.Recurring && (p.Form != question.Weekdays || p.Latest)
 }
 
 // bounds returns the start of a period, and the first moment after it.
 func bounds(p *question.Period) (start, end string) {
+	start, end = wholeBounds(p)
+	if p.End != 0 {
+		return later(start, p.Start), later(start, p.End)
+	}
+	return start, end
+}
+
+// later moves a date on by a time on the clock, in the largest unit that fits.
+func later(date string, by time.Duration) string {
+	switch {
+	case by%question.OneDay == 0:
+		return shift(date, int(by/question.OneDay), question.Days)
+	case by%time.Hour == 0:
+		return shift(date, int(by/time.Hour), question.Hours)
+	}
+	return shift(date, int(by/time.Minute), question.Minutes)
+}
+
+// wholeBounds is bounds without the period's own narrowing.
+func wholeBounds(p *question.Period) (start, end string) {
 	today, tomorrow := "CURDATE()", "CURDATE() + INTERVAL 1 DAY"
 	if p.Unit < question.Days {
 		today, tomorrow = "NOW()", "NOW() + INTERVAL 1 SECOND"
@@ -62,6 +82,9 @@ func bounds(p *question.Period) (start, end string) {
 			return newYear(p.N), newYear(p.N + 1)
 		}
 		return shift(unitStarts[p.Unit], p.N, p.Unit), shift(unitStarts[p.Unit], p.N+1, p.Unit)
+	case question.Weekdays:
+		start = "CURDATE() - INTERVAL WEEKDAY(" + shift("CURDATE()", -p.N-1, question.Days) + ") + 1 DAY"
+		return start, shift(start, p.Day-p.N+1, question.Days)
 	case question.ToDate:
 		return unitStarts[p.Unit], tomorrow
 	case question.Ago:
@@ -132,7 +155,13 @@ func (b *block) compareDates(e *grammar.Expr) (string, bool) {
 // againstPeriod compares with the period's bounds, so that an index on the column can serve.
 func (b *block) againstPeriod(subject *grammar.Expr, op grammar.Symbol, p *question.Period) string {
 	date, sign := b.expr(subject), " "+op.String()+" "
+	hasHours := p.Start%question.OneDay != 0 || p.End%question.OneDay != 0
 	switch {
+	case hasHours && b.classOf(subject) == schema.Date:
+		return b.fail("a date without a time is compared with hours")
+	case p.End != 0 && !isRange(p):
+		return b.fail("hours are given of a day without its year")
+	case isRange(p):
 	case p.Form == question.Weekdays && op == grammar.Equal && p.N != p.Day:
 		return fmt.Sprintf("WEEKDAY(%s) BETWEEN %d AND %d", date, p.N, p.Day)
 	case p.Form == question.Weekdays:
