@@ -92,6 +92,7 @@ func (s *session) announce(refusal *Error) bool {
 	s.gtid = ""
 	f.slowAt = int64(f.command.Start.Sub(s.proxy.epoch) + s.options.SlowAfter - s.options.sweepInterval())
 	s.slowAt.Store(f.slowAt)
+	s.weigh(len(f.command.SQL))
 	answer := s.hooks.Before(&f.command)
 	if refusal != nil {
 		answer = Refuse(refusal)
@@ -205,6 +206,7 @@ func (s *session) addResult(r Result) {
 func (s *session) finish() {
 	f := &s.inFlight
 	if f.open {
+		s.weigh(len(f.command.SQL))
 		f.open = false
 		s.slowAt.Store(0)
 		o := &f.outcome

@@ -35,7 +35,10 @@ func TestDistrustedServerCannotAskForAPassword(t *testing.T) {
 			near, far := net.Pipe()
 			defer near.Close()
 			go io.Copy(io.Discard, far) //nolint:errcheck // it ends with the pipe
-			s := &session{client: newLeg(near), server: newLeg(near), caps: wire.CapMultiFactor, distrust: &Error{}}
+			s := &session{caps: wire.CapMultiFactor, distrust: &Error{}}
+			s.client = newLeg(&s.sockets.Client, near)
+			s.server = newLeg(&s.sockets.Server, near)
+			s.mu.Pair = &s.sockets
 			s.state = &State{}
 			login := wire.Login{Plugin: test.plugin, AuthData: []byte("secret")}
 			s.startAuth(&login, time.Hour)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"sqlgloss/proxy/loop"
 	"sqlgloss/proxy/wire"
 	"sqlgloss/sqlgraph/sqlsession"
 )
@@ -22,7 +23,10 @@ type Handler interface {
 }
 
 // Session hears of one connection's commands. Calls never overlap, and the
-// connection waits while one runs. The *Command and the *Outcome, with its
+// connection waits while one runs. Before and After may run on a loop that serves other
+// connections too: see Conn.WillWait.
+//
+// The *Command and the *Outcome, with its
 // Results slice, are reused after the call: copy the structs to keep them.
 // Everything else that they point to is never changed, and may be kept. But a large
 // text counts against Options.MaxInFlight only until After returns, and any
@@ -82,6 +86,17 @@ type Conn struct {
 
 	// VersionUnknown says that MariaDB was started with --version, so ServerVersion is not its real one.
 	VersionUnknown bool
+
+	sockets *loop.Pair
+}
+
+// WillWait is for a hook of this connection that is about to wait, or to work for over a few tens of
+// microseconds. Other connections then go on at once; without it they do after some milliseconds.
+// It is cheap to repeat, and is best not called under a lock that other connections need.
+func (c *Conn) WillWait() {
+	if c.sockets != nil {
+		c.sockets.Leave()
+	}
 }
 
 // State is a snapshot of a session. A change makes a new one.

@@ -134,7 +134,7 @@ func (s *session) readGreeting() (wire.Packet, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.server = newLeg(socket)
+	s.server = newLeg(&s.sockets.Server, socket)
 	defer context.AfterFunc(s.ctx, func() { socket.Close() })()
 	_ = socket.SetDeadline(dialer.Deadline)
 	if s.options.ProxyProtocol {

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"errors"
-	"io"
 	"unsafe"
 
 	"sqlgloss/proxy/wire"
@@ -10,9 +9,12 @@ import (
 
 // inbound is the state of the client's pump.
 type inbound struct {
-	loginBytes int
-	inFrame    byte // the sequence id of the latest compressed frame
-	tail       tail
+	commands         source    // nil until the login has ended
+	inflater         *inflater // set under compression
+	fromClientBuffer readBuffer
+	loginBytes       int
+	inFrame          byte // the sequence id of the latest compressed frame
+	tail             tail
 }
 
 // request is a packet from the client.
@@ -52,43 +54,47 @@ type tail struct {
 // markSemiSyncAck starts what a replica sends while it reads a binlog dump.
 const markSemiSyncAck = 0xef
 
-// pumpClient takes all that the client sends after the handshake.
+// pumpClient takes what the client has sent since the handshake or its last turn.
 func (s *session) pumpClient() error {
-	unread, err := s.pumpLogin()
-	if err != nil {
-		return err
-	}
-	source, pump := io.Reader(s.client.conn), s.client.pump
-	if s.codec != wire.Plain {
-		packets := &inflater{session: s, frames: &prefixed{unread, source}}
-		defer packets.claim.release()
-		source = packets
-		pump = readerPump{packets}.pump
-		unread = nil
+	if s.commands == nil {
+		if err := s.pumpLogin(); err != nil {
+			return err
+		}
+		s.commands = &s.client
+		if s.codec != wire.Plain {
+			s.inflater = &inflater{session: s}
+			s.commands = s.inflater
+		}
 	}
 	for {
-		unread, err = pump(unread, s.fromClient)
+		err := s.pump(s.commands, &s.fromClientBuffer, s.fromClient)
 		if !errors.Is(err, errLargePacket) {
 			return err
 		}
+		s.sockets.Leave()
 		// The packet is larger than the buffer, so it takes all that was unread.
-		if err := s.largePacket(&prefixed{unread, source}); err != nil {
+		if err := s.largePacket(&prefixed{s.fromClientBuffer.drain(), s.commands}); err != nil {
 			return err
 		}
-		unread = nil
 	}
 }
 
-// pumpLogin relays the client's side of the login, a packet at a time, so that a stranger
-// holds no buffer. It returns the first bytes that came after the login.
-func (s *session) pumpLogin() (unread []byte, err error) {
+// pumpLogin relays the client's side of the login, a packet at a time, so that
+// a stranger holds no buffer. It returns nil at the first bytes that come after the login.
+func (s *session) pumpLogin() error {
 	for {
-		header, err := s.client.readHeader()
-		if err != nil || s.loggedIn.Load() {
-			return header, err
+		header := make(wire.Packet, wire.HeaderSize)
+		if err := s.client.readIfBegun(header); err != nil {
+			return err
 		}
+		if s.loggedIn.Load() {
+			s.client.putBack = header
+			return nil
+		}
+		s.sockets.Leave()
 		if header.Seq() == 0 { // a command that did not wait for the end of the login
-			return header, s.awaitLogin()
+			s.client.putBack = header
+			return s.awaitLogin()
 		}
 		var held claim
 		p, err := s.readLoginPayload(header, &held)
@@ -97,7 +103,7 @@ func (s *session) pumpLogin() (unread []byte, err error) {
 		}
 		held.release()
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
 }
@@ -117,6 +123,7 @@ func (s *session) awaitLogin() error {
 }
 
 func (s *session) fromClient(data []byte) (taken int, err error) {
+	s.weigh(len(data))
 	for len(data)-taken >= wire.HeaderSize {
 		if wire.HeaderSize+wire.PayloadSize(data[taken:]) > bufferSize {
 			return taken, errLargePacket
@@ -216,6 +223,7 @@ func (s *session) noteFrame() {
 func (s *session) awaitPhase() bool {
 	s.waiting = true
 	s.mu.Unlock()
+	s.sockets.Leave()
 	defer s.mu.Lock()
 	select {
 	case <-s.wake:

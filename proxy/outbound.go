@@ -52,6 +52,7 @@ func (s *session) startLargeRow(start []byte) (taken int) {
 func (s *session) serverPacket(p wire.Packet) (kept wire.Packet, err error) {
 	switch {
 	case s.phase == authenticating:
+		s.sockets.Leave()
 		return nil, s.authFromServer(p)
 	case s.capture != nil:
 		return nil, s.capturePacket(p)
@@ -85,6 +86,7 @@ func (s *session) replyPacket(p wire.Packet) (wire.Packet, error) {
 	case wire.KindError:
 		failure := parseError(p.Payload())
 		if first && failure.Code == mysql.ER_PARSE_ERROR && f.command.Type == Query && !f.command.Cut {
+			s.sockets.Leave()
 			if answer := s.hooks.SyntaxError(&f.command); answer != nil {
 				s.phase = answering
 				s.startAnswer(answer)

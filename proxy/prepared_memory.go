@@ -55,6 +55,7 @@ func (s *session) hold(more int64) bool {
 	ctx, cancel := context.WithTimeout(s.ctx, preparedPatience)
 	defer cancel()
 	s.mu.Unlock()
+	s.sockets.Leave()
 	err := m.claim.take(ctx, needed)
 	s.mu.Lock()
 	return err == nil && s.tryHold(more)

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+
+	"sqlgloss/proxy/loop"
 )
 
 // Server accepts clients and relays them to one backend.
@@ -26,7 +28,8 @@ type Server struct {
 
 	draining, alive context.Context
 	drain, kill     context.CancelFunc
-	sweepOnce       sync.Once
+	loops           *loop.Group // set under mu, by the first Serve
+	closeLoops      sync.Once
 	sweeper, work   sync.WaitGroup
 
 	mu        sync.Mutex
@@ -136,8 +139,8 @@ func (s *Server) Serve(l net.Listener) error {
 	if err := s.Add(l); err != nil {
 		return err
 	}
-	if !s.startSweeper() {
-		return nil
+	if serves, err := s.start(); !serves {
+		return err
 	}
 	for {
 		conn, err := l.Accept()
@@ -155,15 +158,22 @@ func (s *Server) Serve(l net.Listener) error {
 	}
 }
 
-// startSweeper reports false if Shutdown has begun.
-func (s *Server) startSweeper() bool {
+// start starts the loops and the sweeper, once. It reports false if that fails, or Shutdown has begun.
+func (s *Server) start() (serves bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.draining.Err() != nil {
-		return false
+		return false, nil
 	}
-	s.sweepOnce.Do(func() { s.sweeper.Go(s.sweep) })
-	return true
+	if s.loops != nil {
+		return true, nil
+	}
+	s.loops, err = loop.Start()
+	if err != nil {
+		return false, err
+	}
+	s.sweeper.Go(s.sweep)
+	return true, nil
 }
 
 func (s *Server) admit(conn net.Conn) {
@@ -179,8 +189,9 @@ func (s *Server) admit(conn net.Conn) {
 	if !full {
 		s.sessions[session] = struct{}{}
 	}
-	s.work.Go(func() {
-		session.run(full)
+	s.work.Add(1)
+	go session.start(full, func() {
+		defer s.work.Done()
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.sessions, session)
@@ -224,6 +235,9 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	inTime := spare()
 	s.kill()
 	s.sweeper.Wait()
+	if s.loops != nil {
+		s.closeLoops.Do(s.loops.Close)
+	}
 	if !inTime {
 		return ctx.Err()
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 	"go.uber.org/zap"
 
+	"sqlgloss/proxy/loop"
 	"sqlgloss/proxy/wire"
 )
 
@@ -38,7 +39,8 @@ type session struct {
 	options *Options
 	ctx     context.Context
 	cancel  context.CancelFunc
-	workers sync.WaitGroup // the handshake, the server's pump, and an Answer
+	workers sync.WaitGroup // the two pumps, and an Answer
+	sockets loop.Pair
 
 	// Fixed by the handshake.
 	client, server leg
@@ -54,18 +56,21 @@ type session struct {
 	slowAt   atomic.Int64  // when the running command becomes slow, from proxy.epoch; or 0
 	wake     chan struct{} // tells the client's pump that the phase has changed
 
-	inbound     // belongs to the client's pump
-	rowLeft int // belongs to the server's pump: the bytes of a large row that are still to come
+	inbound // belongs to the client's pump
+
+	// These belong to the server's pump.
+	fromServerBuffer readBuffer
+	rowLeft          int // the bytes of a large row that are still to come
 
 	// delivering is held from deciding what the client gets until it is written.
 	// It is taken before mu.
-	delivering         sync.Mutex
+	delivering         loop.Mutex
 	outCodec           wire.Codec
 	outFrame, outInner byte // under compression, the sequence ids of the next frame and of the next packet in it
 	outLeft            int  // under compression, the bytes still to come of a packet that went in part
 
 	// mu guards the rest, and orders the calls to hooks. Past the login, no I/O happens under it.
-	mu       sync.Mutex
+	mu       loop.Mutex
 	hooks    Session
 	phase    phase
 	waiting  bool // the client's pump waits on wake
@@ -91,8 +96,12 @@ type session struct {
 }
 
 func newSession(proxy *Server, conn net.Conn) *session {
-	s := &session{proxy: proxy, options: proxy.options.Load(), client: newLeg(conn), wake: make(chan struct{}, 1)}
+	s := &session{proxy: proxy, options: proxy.options.Load(), wake: make(chan struct{}, 1)}
 	s.ctx, s.cancel = context.WithCancel(proxy.alive)
+	s.client = newLeg(&s.sockets.Client, conn)
+	s.mu.Pair = &s.sockets
+	s.delivering.Pair = &s.sockets
+	s.info.sockets = &s.sockets
 	s.state = &State{}
 	s.info.Observed = s.options.TrackGTIDs != nil
 	s.info.Client = "unix"
@@ -102,36 +111,84 @@ func newSession(proxy *Server, conn net.Conn) *session {
 	return s
 }
 
-func (s *session) run(full bool) {
+// start makes the handshake, and leaves the session to the loops. It calls ended when all is over.
+func (s *session) start(full bool, ended func()) {
+	relays := false
+	defer func() {
+		if !relays {
+			s.close()
+			ended()
+		}
+	}()
 	defer s.recoverPanic()
-	defer s.close()
-	// TLS grows a stack that an idle connection would keep, so it gets a goroutine of its own.
-	goesOn := false
-	s.workers.Go(func() {
-		defer s.recoverPanic()
-		goesOn = s.handshake(full)
-	})
-	s.workers.Wait()
-	if !goesOn {
+	if !s.handshake(full) {
 		return
 	}
-	// Closing waits for the pump of that leg, so each close has its own goroutine.
-	context.AfterFunc(s.ctx, func() { s.client.conn.Close() })
-	context.AfterFunc(s.ctx, func() { s.server.conn.Close() })
-	defer context.AfterFunc(s.proxy.draining, s.drain)()
-
-	s.workers.Go(func() {
-		defer s.recoverPanic()
-		_, err := s.server.pump(nil, s.fromServer)
-		if errors.Is(err, wire.ErrMalformed) {
-			s.log().Warn("the server sent a packet that the proxy cannot follow")
-			s.stop(ProtocolError)
-		}
-		s.stop(ServerLost)
+	if err := s.proxy.loops.Adopt(&s.sockets); err != nil {
+		s.log().Warn("cannot serve a connection", zap.Error(err))
+		s.reportEnd()
+		return
+	}
+	relays = true
+	const pumps = 2
+	s.workers.Add(pumps)
+	spareDrain := context.AfterFunc(s.proxy.draining, s.drain)
+	context.AfterFunc(s.ctx, func() {
+		defer ended()
+		defer spareDrain()
+		s.end()
 	})
-	s.serveClient()
+	s.server.socket.Serve(s.serverTurn)
+	s.client.socket.Serve(s.clientTurn)
+}
+
+// end follows the end of the context.
+func (s *session) end() {
+	defer s.close()
+	defer s.recoverPanic()
+	// A close under TLS may wait for its peer to read, so each has its own goroutine.
+	var closing sync.WaitGroup
+	closing.Go(func() { s.client.conn.Close() })
+	s.server.conn.Close()
+	closing.Wait()
 	s.workers.Wait()
 	s.reportEnd()
+}
+
+// serverTurn runs the server's pump for what has come, and reports whether the pump goes on.
+func (s *session) serverTurn() (goesOn bool) {
+	defer s.endTurn(&goesOn)
+	defer s.recoverPanic()
+	err := s.pump(&s.server, &s.fromServerBuffer, s.fromServer)
+	if errors.Is(err, loop.ErrEmpty) {
+		return true
+	}
+	if errors.Is(err, wire.ErrMalformed) {
+		s.sockets.Leave()
+		s.log().Warn("the server sent a packet that the proxy cannot follow")
+		s.stop(ProtocolError)
+	}
+	s.stop(ServerLost)
+	return false
+}
+
+// clientTurn is the same for the client's pump.
+func (s *session) clientTurn() (goesOn bool) {
+	defer s.endTurn(&goesOn)
+	defer s.recoverPanic()
+	err := s.pumpClient()
+	if errors.Is(err, loop.ErrEmpty) {
+		return true
+	}
+	s.sockets.Leave()
+	s.windDown(err)
+	return false
+}
+
+func (s *session) endTurn(goesOn *bool) {
+	if !*goesOn {
+		s.workers.Done()
+	}
 }
 
 func (s *session) close() {
@@ -139,6 +196,11 @@ func (s *session) close() {
 	s.client.socket.Close()
 	if s.server.socket != nil {
 		s.server.socket.Close()
+	}
+	s.fromClientBuffer.reset()
+	s.fromServerBuffer.reset()
+	if s.inflater != nil {
+		s.inflater.claim.release()
 	}
 	s.tlsLogin.release()
 	s.inFlight.claim.release()
@@ -177,10 +239,8 @@ func (s *session) stop(reason Reason) {
 	s.cancel()
 }
 
-// serveClient runs the client's pump, and then winds the session down.
-func (s *session) serveClient() {
-	defer s.recoverPanic()
-	err := s.pumpClient()
+// windDown ends the session after the client's pump has stopped with err.
+func (s *session) windDown(err error) {
 	switch {
 	case errors.Is(err, errQuit):
 		s.setReason(ClientQuit)
@@ -203,9 +263,7 @@ func (s *session) serveClient() {
 		case errors.Is(err, errClosed): // the server's last words may still come
 		case s.phase == relaying, s.phase == uploading:
 			// The server sees the hang-up as it would without a proxy.
-			if socket, ok := s.server.socket.(interface{ CloseWrite() error }); ok {
-				_ = socket.CloseWrite()
-			}
+			_ = s.server.socket.CloseWrite()
 		default:
 			over = true
 		}
@@ -275,6 +333,7 @@ func (s *session) writeClient(data []byte) error {
 		return nil
 	}
 	if s.outCodec != wire.Plain {
+		s.weigh(len(data))
 		at := s.outLeft
 		for at < len(data) {
 			wire.Packet(data[at:]).SetSeq(s.outInner) // go-sql-driver warns of any other
