@@ -34,7 +34,11 @@ type item struct {
 }
 
 // share is what one session has in the queue. The queue's lock guards it.
-type share struct{ queued int }
+type share struct {
+	queued int
+	// willWait, if set, is called before the session waits for room.
+	willWait func()
+}
 
 // batch is a run of items.
 type batch struct {
@@ -90,7 +94,12 @@ func (q *queue) pushSync(synced chan error) bool {
 func (q *queue) add(from *share, size int, fill func(*item)) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for !q.closed && q.bytes >= maxQueuedBytes && from != nil && from.queued >= ownBytes {
+	if q.isFullFor(from) && from.willWait != nil {
+		q.mu.Unlock()
+		from.willWait()
+		q.mu.Lock()
+	}
+	for q.isFullFor(from) {
 		q.room.Wait()
 	}
 	if q.closed {
@@ -120,6 +129,10 @@ func (q *queue) add(from *share, size int, fill func(*item)) bool {
 		wake(q.hurry)
 	}
 	return true
+}
+
+func (q *queue) isFullFor(from *share) bool {
+	return !q.closed && q.bytes >= maxQueuedBytes && from != nil && from.queued >= ownBytes
 }
 
 // take waits for items and swaps them for b, which is empty. If none come before idle fires,

@@ -36,7 +36,7 @@ func (g *Gateway) Connect(conn *proxy.Conn, state *proxy.State) (proxy.Session, 
 	if err := g.admit(current); err != nil {
 		return nil, err
 	}
-	s := &session{gateway: g, conn: conn}
+	s := &session{gateway: g, conn: conn, share: share{willWait: conn.WillWait}}
 	s.records = record.Connect(conn, state, nil, current.style.Maker, s.send)
 	return s, nil
 }
@@ -111,6 +111,7 @@ func (s *session) secure() *proxy.Error {
 	if !s.records.HasBegun() {
 		return nil // it runs nothing new
 	}
+	s.conn.WillWait()
 	if err := s.gateway.sync(); err != nil && (strict || !s.settings.ServeOnFailure) {
 		return s.gateway.refusal(err)
 	}

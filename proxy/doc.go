@@ -2,7 +2,7 @@
 //
 // Each client gets a server connection of its own. The server's greeting and
 // the login pass through, so the proxy needs no password and connection ids
-// stay real. After the login two goroutines copy bytes, one in each direction:
+// stay real. After the login two pumps copy bytes, one in each direction:
 //
 //	client --> command --> Session.Before --> server
 //	client <-- Session.After <-- reply tracker <-- server
@@ -19,18 +19,27 @@
 // Standing between the two must not let anyone in whom the server would keep out. source.go keeps other
 // hosts' clients from passing for localhost, and server_tls.go keeps passwords from an unproven server.
 //
-// # Goroutines
+// # Turns and goroutines
 //
-// A session has two goroutines for its whole life, and borrows others:
+// Each direction has a pump. The client's reads the client, starts each command, and writes it to the server.
+// The server's reads the server, finishes each command, and writes the reply to the client.
 //
-//   - The client's pump reads the client, starts each command, and writes it to the server.
-//   - The server's pump reads the server, finishes each command, and writes the reply to the client.
-//   - The handshake runs before both, on a goroutine that then ends, because TLS grows a stack that an
-//     idle connection would keep.
-//   - An [Answer] runs on one of its own, since it needs the server's pump to go on reading for it.
-//   - The Server's sweeper starts one to call Session.Slow, which spares each command a timer.
+// A pump is no goroutine. It runs in turns, each of which takes what has come and returns, and package loop
+// gives it one when there is more. So a small command and its reply cost two reads and two writes on a loop
+// that serves many sessions, and an idle session has no goroutine.
 //
-// One goroutine that wrote a command and then read its reply would be simpler, and wrong. Either end may
+// A turn is still plain blocking code, the same for TLS, compression and every system. Before anything that
+// waits or takes long it calls sockets.Leave, and goes on as a goroutine of its own: for a packet of a login, for
+// more than quickBytes of SQL or of compression, for a budget, for the phase, and for a peer or a lock that is
+// not ready. Hooks do the same with Conn.WillWait. To forget it costs others a few milliseconds, and nothing else.
+//
+// These always have a goroutine of their own:
+//
+//   - The handshake, before the pumps start, and the last calls, after they have ended.
+//   - An [Answer], since it needs the server's pump to go on reading for it.
+//   - Session.Slow, for which the Server's sweeper starts one. That spares each command a timer.
+//
+// One pump that wrote a command and then read its reply would be simpler, and wrong. Either end may
 // speak out of turn: a client hangs up or pipelines while a statement runs, a replica acknowledges amid a
 // binlog dump, and a server sends an error before it closes an idle connection. Each must be seen at once.
 //
@@ -56,12 +65,12 @@
 // Writes to the server need no lock, because the phase gives them to one goroutine at a time.
 //
 // Whatever ends a session cancels its context. That closes both sockets, which ends both pumps. Only when
-// every goroutine has returned does reportEnd make the last calls, so Disconnect really is the last.
+// both pumps and any Answer have ended does reportEnd make the last calls, so Disconnect really is the last.
 //
 // # Memory
 //
-// Each connection may hold one buffer of 128 KiB in each direction, so a small command never waits. Rows,
-// files and long data that are larger pass through that buffer piece by piece. Only a large command must be
+// A connection borrows one buffer of 128 KiB in each direction while it has bytes, so a small command never waits.
+// Rows, files and long data that are larger pass through that buffer piece by piece. Only a large command must be
 // held whole, because the hooks read it before the server does. Its memory comes from a budget that all
 // clients share (budget.go), and a sender that is too slow to deserve it waits on disk (arrival.go). It is
 // copied once, from the buffer, and that copy is both Command.SQL and what the server is sent.

@@ -28,6 +28,8 @@ type Style struct {
 // Connection makes the records of one proxied connection. Its calls must not overlap.
 type Connection struct {
 	conn *proxy.Conn
+	// willWait is conn.WillWait, bound once.
+	willWait func()
 	// out is given each draft in order. It must copy what it keeps.
 	out     func(*Draft)
 	opened  time.Time
@@ -60,6 +62,7 @@ type place struct {
 // Connect records a login. failure is nil if it succeeded.
 func Connect(conn *proxy.Conn, state *proxy.State, failure *proxy.Error, m *Maker, out func(*Draft)) *Connection {
 	c := &Connection{conn: conn, out: out, opened: time.Now(), session: newMark()}
+	c.willWait = conn.WillWait
 	d := c.newDraft(audit.EventConnect, c.opened, state)
 	d.Outcome = audit.OutcomeOK
 	c.addLoginAttributes(&d.Record, state, m)

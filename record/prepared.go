@@ -22,7 +22,7 @@ func (c *Connection) readPrepared(s *statement, cmd *proxy.Command) {
 		return
 	}
 	state := c.reading(place{p.State, p.Status}).RunIn(c.reading(place{cmd.State, cmd.Status}))
-	in := sqlgraph.Input{Text: p.SQL, State: state, Cut: p.Cut, Session: &c.names}
+	in := sqlgraph.Input{Text: p.SQL, State: state, Cut: p.Cut, Session: &c.names, WillWait: c.willWait}
 	in.Known = c.schema.forMasking()
 	values := make([]sqltext.Value, len(cmd.Params))
 	for i, param := range cmd.Params {
@@ -32,6 +32,7 @@ func (c *Connection) readPrepared(s *statement, cmd *proxy.Command) {
 		}
 	}
 	if cmd.Batch > 1 {
+		c.willWait()
 		c.readBulk(s, cmd, in, values)
 		return
 	}

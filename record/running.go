@@ -139,7 +139,10 @@ func (c *Connection) describe(s *statement, f *sqlgraph.Facts) {
 	explainer := r.Maker.Explainer
 	if known, ok := explainer.Known(f); ok {
 		r.Maker.word(&d.Record, known)
-	} else if r.Hurry || r.owed == maxOwed || d.Cut || max(f.Bytes, len(f.Prepared)) > maxOwedBytes {
+		return
+	}
+	c.willWait()
+	if r.Hurry || r.owed == maxOwed || d.Cut || max(f.Bytes, len(f.Prepared)) > maxOwedBytes {
 		r.Maker.word(&d.Record, explainer.Hurry(f))
 	} else {
 		r.owed++
@@ -253,6 +256,9 @@ func (c *Connection) follow(s *statement, own reply, out *proxy.Outcome) {
 	}
 	if own.last() == nil || !own.last().Cursor { // whose rows are still to come
 		weighRows(&d.Record, f.Risks)
+	}
+	if mayRedefine(f, s.reach) {
+		c.willWait()
 	}
 	c.schema.learn(&d.Record, f, s.reach)
 	c.schema.followWrites(d, s.reach)

@@ -22,6 +22,7 @@ func (c *Connection) startScript(cmd *proxy.Command) {
 	r := c.running
 	r.script = r.Maker.Script(cmd.SQL, cmd.Cut)
 	r.script.Known = c.schema.forMasking()
+	r.script.WillWait = c.willWait
 	first := c.reading(place{cmd.State, cmd.Status})
 	state, names, kept := first, &c.names, 0
 	for i := 0; !r.script.Done(); i++ {

@@ -45,7 +45,7 @@ func (r *Reader) resolveExecute(s *sqltext.Statement, in *Input) *Facts {
 	later.Charset = source.state.Charset // the text has been decoded
 	inner := Input{
 		Text: source.value.Text, State: source.state.RunIn(later),
-		Session: in.Session, Known: in.Known, batch: in.batch, isPrepared: true,
+		Session: in.Session, Known: in.Known, WillWait: in.WillWait, batch: in.batch, isPrepared: true,
 	}
 	var doubts Doubt
 	cut := false

@@ -70,6 +70,8 @@ type Input struct {
 	Session *Session
 	// Known, if set, tells masking about the schema.
 	Known *Known
+	// WillWait, if set, is called before a parse, and before the reading of a long text.
+	WillWait func()
 
 	// batch is set for a statement of a Script.
 	batch *Script
@@ -77,6 +79,12 @@ type Input struct {
 	several bool
 	// isPrepared is set for the text that an EXECUTE runs, which cannot run another.
 	isPrepared bool
+}
+
+func (in *Input) willWait() {
+	if in.WillWait != nil {
+		in.WillWait()
+	}
 }
 
 // Known is what a catalog tells masking.
@@ -145,6 +153,9 @@ func (r *Reader) read(in *Input) *Facts {
 
 // tokenise gives the masked tokens of the likeliest reading and of its rivals, and whether those are all.
 func (r *Reader) tokenise(in *Input) (first *source, rivals []*source, all bool) {
+	if len(in.Text) > smallText {
+		in.willWait()
+	}
 	if len(in.Text) > largeText {
 		defer largeTurns.take()()
 	}
@@ -213,6 +224,7 @@ func (r *Reader) structure(src *source, in *Input) *structure {
 	if known, ok := r.cache.Get(src.shape()); ok {
 		return known
 	}
+	in.willWait()
 	if len(s.Text) > largeText {
 		defer largeTurns.take()()
 	} else if len(s.Text) > smallText || in.batch.isLong() {

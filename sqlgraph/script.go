@@ -13,8 +13,9 @@ import (
 // Script hands out the facts of a command's statements one by one. The server reads each
 // under the state that the ones before it left, so the caller gives the state each time.
 type Script struct {
-	// Known is as in Input.
-	Known *Known
+	// Known and WillWait are as in Input.
+	Known    *Known
+	WillWait func()
 
 	reader *Reader
 	text   string
@@ -86,6 +87,7 @@ func (s *Script) read(end int, in Input) *Facts {
 	in.Cut = s.cut && s.place.done
 	in.batch = s
 	in.Known = s.Known
+	in.WillWait = s.WillWait
 	f := s.reader.Read(in)
 	// In IDENTIFIED BY 'it's;mine' the semicolon falls outside the quotes. What follows it is
 	// no statement, nor anything that masking would know for a password.
