@@ -72,6 +72,7 @@ var Fields = bind([]*Field{
 	{Name: "summary", CSV: true, Prose: true},
 	{Name: "rule", CSV: true},
 	{Name: "decision", CSV: true},
+	{Name: "backend", CSV: true},
 })
 
 // Field says where one field of a [Record] goes.

@@ -113,6 +113,7 @@ type Record struct {
 
 	User    string  `json:"user,omitempty"`
 	Client  string  `json:"client,omitempty"`
+	Backend string  `json:"backend,omitempty"` // the server that the connection was relayed to
 	Program string  `json:"program,omitempty"`
 	Person  string  `json:"person,omitempty"` // who the client says is at work
 	DB      string  `json:"db,omitempty"`

@@ -12,6 +12,8 @@ package config
 
 import (
 	_ "embed"
+	"fmt"
+	"net/netip"
 	"path/filepath"
 	"time"
 )
@@ -29,7 +31,9 @@ type Config struct {
 	AllowSocketBackend bool     `json:"allow_socket_backend"`
 	AllowRemoteAsLocal bool     `json:"allow_remote_as_local"`
 	ProxyProtocol      bool     `json:"proxy_protocol"`
+	AcceptProxyFrom    []string `json:"accept_proxy_from"`
 	ShutdownTimeout    Duration `json:"shutdown_timeout"`
+	HandoverTimeout    Duration `json:"handover_timeout"`
 	ClickHouse         string   `json:"clickhouse" restart:"true"`
 	Learned            []string `json:"learned"`
 
@@ -47,6 +51,21 @@ type Config struct {
 	Metrics    Metrics    `json:"metrics"`
 	Report     Report     `json:"report"`
 	Console    Console    `json:"console"`
+}
+
+// Balancers returns accept_proxy_from, in which an address stands for itself alone.
+func (c Config) Balancers() (networks []netip.Prefix, err error) {
+	for _, text := range c.AcceptProxyFrom {
+		network, err := netip.ParsePrefix(text)
+		if address, addressErr := netip.ParseAddr(text); addressErr == nil {
+			network, err = address.Unmap().Prefix(address.Unmap().BitLen())
+		}
+		if err != nil || network.Addr().Is4In6() {
+			return nil, fmt.Errorf("has %.80q: want an address or a network, such as 10.0.0.5 or 10.0.0.0/24", text)
+		}
+		networks = append(networks, network)
+	}
+	return networks, nil
 }
 
 // TLS is for the client leg.
@@ -197,6 +216,7 @@ func Default() Config {
 	return Config{
 		Listen:          []string{"127.0.0.1:3307"},
 		ShutdownTimeout: Duration(20 * time.Second),
+		HandoverTimeout: Duration(time.Hour),
 		TLS:             TLS{Mode: "offer"},
 		BackendTLS:      BackendTLS{Mode: "mirror"},
 		Audit: Audit{

@@ -25,8 +25,16 @@ allow_remote_as_local: false
 # meaning. The server must list the proxy in proxy_protocol_networks.
 proxy_protocol: false
 
-# How long running statements may go on after SIGTERM.
+# Addresses or networks of load balancers. Each must send a PROXY header, of version
+# 1 or 2, which gives the client's real address. Nobody else may send one.
+accept_proxy_from: []
+
+# How long running statements and open transactions may go on after SIGTERM.
 shutdown_timeout: 20s
+
+# How long the old process keeps its sessions after SIGUSR2. Past that it closes each
+# when it is idle outside a transaction.
+handover_timeout: 1h
 
 # Also ship the log to ClickHouse: http://[USER@]HOST:8123[/DATABASE]. A password
 # goes in the variable CLICKHOUSE_PASSWORD. (restart)

@@ -8,7 +8,9 @@ var flagHelp = map[string]string{
 	"allow_socket_backend":  "accept that a server behind a socket sees the proxy's OS user",
 	"allow_remote_as_local": "let clients of other hosts have a local server's localhost accounts",
 	"proxy_protocol":        "send each client's address to the server in a PROXY header",
-	"shutdown_timeout":      "how long running statements may go on after SIGTERM",
+	"accept_proxy_from":     "addresses or networks of load balancers, which must send a PROXY header",
+	"shutdown_timeout":      "how long statements and transactions may go on after SIGTERM",
+	"handover_timeout":      "how long the old process keeps idle sessions after SIGUSR2",
 	"clickhouse": "also ship the log to ClickHouse: http://[USER@]HOST:8123[/DATABASE], with " +
 		"any password in CLICKHOUSE_PASSWORD",
 	"learned": "files that sqlgloss learn wrote, one for each database",

@@ -54,6 +54,9 @@ func (c Config) validate(origins map[string]string, required []string) error {
 	if c.Console.Listen != "" {
 		v.address("console.listen", c.Console.Listen, false)
 	}
+	if _, err := c.Balancers(); err != nil {
+		v.fail("accept_proxy_from", "%v", err)
+	}
 	c.validateTLS(&v)
 	// The log records the settings, so they must hold no password.
 	afterScheme := c.ClickHouse[strings.Index(c.ClickHouse, "/")+1:]

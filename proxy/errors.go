@@ -16,6 +16,7 @@ const erSecureTransportRequired = 3159
 var (
 	errQuit       = errors.New("the client quit")
 	errClosed     = errors.New("the connection has ended")
+	errNotMySQL   = errors.New("it does not speak the MySQL protocol")
 	errLoginLimit = errors.New("too many bytes before the login")
 )
 

@@ -75,6 +75,7 @@ func (e *Error) Error() string { return fmt.Sprintf("error %d: %s", e.Code, e.Me
 type Conn struct {
 	ID            uint32 // the server's CONNECTION_ID(); 0 if the server was not reached
 	Client        string // host:port, or "unix"
+	Backend       string // Options.Backend, when it opened
 	ClientTLS     bool
 	BackendTLS    bool
 	ServerVersion string // as VERSION() gives it

@@ -106,14 +106,16 @@ func (s *session) backendError(err error) *Error {
 func (s *session) dial() *Error {
 	p, err := s.readGreeting()
 	if err == nil && len(p.Payload()) > 0 && p.Payload()[0] == wire.MarkError {
+		s.proxy.noteGreeting(s.options, false)
 		return s.explainDenial(parseError(p.Payload()))
 	}
 	if err == nil {
 		s.greeting, err = wire.ParseGreeting(p.Payload())
 	}
 	if errors.Is(err, errLoginLimit) || errors.Is(err, wire.ErrMalformed) {
-		err = errors.New("it does not speak the MySQL protocol")
+		err = errNotMySQL
 	}
+	s.proxy.noteGreeting(s.options, err == nil)
 	if err != nil {
 		s.proxy.dialFailures.Add(1)
 		return s.backendError(err)
@@ -172,7 +174,7 @@ func (s *session) readLogin(held *claim) (login wire.Login, refusal *Error, spok
 	}
 	s.outSeq = 2
 	p, err := s.readLoginPacket(held)
-	if err != nil && !errors.Is(err, errLoginLimit) && !errors.Is(err, errLoginsBusy) {
+	if err != nil && !errors.Is(err, errLoginLimit) && !errors.Is(err, errLoginsBusy) && !errors.Is(err, errStrayHeader) {
 		return login, nil, false
 	}
 	if err == nil && wire.IsTLSRequest(p.Payload()) {
@@ -249,18 +251,22 @@ func (s *session) sendLogin(login wire.Login) error {
 func (s *session) dismissServer() {
 	s.client.socket.Close()
 	_ = s.server.conn.SetDeadline(time.Now().Add(s.options.DialTimeout))
+	s.server.dismiss(s.greeting)
+}
+
+func (l *leg) dismiss(greeting wire.Greeting) {
 	login := wire.Login{
-		Caps:      wire.CapMySQL | wire.CapProtocol41 | wire.CapSecureConnection | s.greeting.Caps&wire.CapPluginAuth,
-		MaxPacket: wire.MaxPayload, Collation: utf8mb4Collation, User: abandonedUser, Plugin: s.greeting.Plugin,
+		Caps:      wire.CapMySQL | wire.CapProtocol41 | wire.CapSecureConnection | greeting.Caps&wire.CapPluginAuth,
+		MaxPacket: wire.MaxPayload, Collation: utf8mb4Collation, User: abandonedUser, Plugin: greeting.Plugin,
 	}
 	seq, payload := byte(1), login.Append(nil)
-	for s.server.writePacket(seq, payload) == nil {
-		p, err := s.server.readPacket(maxGreeting)
+	for l.writePacket(seq, payload) == nil {
+		p, err := l.readPacket(maxGreeting)
 		if err != nil || len(p.Payload()) == 0 || p.Payload()[0] == wire.MarkError {
 			return
 		}
 		if p.Payload()[0] == wire.MarkOK { // an anonymous account let it in
-			_ = s.server.writePacket(0, []byte{wire.ComQuit})
+			_ = l.writePacket(0, []byte{wire.ComQuit})
 			return
 		}
 		plugin, _ := wire.ParseAuthSwitch(p.Payload())

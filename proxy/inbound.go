@@ -186,7 +186,7 @@ func (s *session) route(r request) (forward []byte, isAuth bool, err error) {
 	}
 	for {
 		switch {
-		case s.phase == idle && s.draining, s.phase == handshaking:
+		case s.isDrained(), s.phase == handshaking:
 			return nil, false, errClosed
 		case s.phase == idle && r.headOnly && commandCode(p) != wire.ComLongData:
 			// The server has just given up on a file. It would run this piece as a command that nobody read.

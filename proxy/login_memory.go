@@ -36,6 +36,9 @@ func (s *session) readLoginPacket(held *claim) (wire.Packet, error) {
 	if err != nil {
 		return nil, err
 	}
+	if wire.StartsProxyHeader(header) {
+		return nil, errStrayHeader
+	}
 	return s.readLoginPayload(header, held)
 }
 

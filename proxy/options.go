@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/tls"
 	"errors"
+	"net/netip"
 	"strings"
 	"time"
 
@@ -42,6 +43,9 @@ type Options struct {
 	// ProxyProtocol sends the client's address to the server in a PROXY header.
 	ProxyProtocol bool
 
+	// Balancers must send a PROXY header, and are believed.
+	Balancers []netip.Prefix
+
 	// ClientTLS, if set, offers TLS to clients. See LoadTLS and GenerateTLS.
 	ClientTLS *tls.Config
 	// RequireTLS turns away TCP clients that do not use TLS.
@@ -75,6 +79,7 @@ type Options struct {
 	Log *zap.Logger
 
 	serverConfig *tls.Config
+	backend      *backend
 }
 
 func (o Options) withDefaults() (*Options, error) {

@@ -57,12 +57,12 @@ type Stats struct {
 // New returns a Server that is ready to Serve.
 func New(options Options, handler Handler) (*Server, error) {
 	s := &Server{handler: handler, epoch: time.Now(), sessions: map[*session]struct{}{}}
+	s.draining, s.drain = context.WithCancel(context.Background())
+	s.alive, s.kill = context.WithCancel(context.Background())
 	if err := s.Reload(options); err != nil {
 		return nil, err
 	}
 	s.budgets = newBudgets(s.options.Load())
-	s.draining, s.drain = context.WithCancel(context.Background())
-	s.alive, s.kill = context.WithCancel(context.Background())
 	return s, nil
 }
 
@@ -114,7 +114,7 @@ func check(o *Options, l net.Listener) error {
 }
 
 // Reload applies new options to the connections that open from now on.
-// On an error the old ones stay.
+// On an error the old ones stay. If the backend changes, the sessions on the old one are drained.
 func (s *Server) Reload(options Options) error {
 	o, err := options.withDefaults()
 	if err != nil {
@@ -128,11 +128,20 @@ func (s *Server) Reload(options Options) error {
 			return err
 		}
 	}
+	old := s.options.Load()
+	if old != nil && old.Backend == o.Backend {
+		o.backend = old.backend
+	} else {
+		o.backend = s.newBackend()
+	}
 	s.options.Store(o)
+	if old != nil && old.backend != o.backend {
+		old.backend.drain()
+	}
 	return nil
 }
 
-// Serve accepts clients until Shutdown, and then returns nil. It closes the
+// Serve accepts clients until Shutdown or the listener's Close, and then returns nil. It closes the
 // listener. Several listeners may be served at once.
 func (s *Server) Serve(l net.Listener) error {
 	defer l.Close()
@@ -146,11 +155,9 @@ func (s *Server) Serve(l net.Listener) error {
 		conn, err := l.Accept()
 		switch {
 		case err == nil:
-			s.admit(conn)
-		case s.draining.Err() != nil:
-			return nil
+			s.receive(conn)
 		case errors.Is(err, net.ErrClosed):
-			return err
+			return nil
 		default: // such as running out of files, which passes
 			s.options.Load().Log.Warn("cannot accept a connection", zap.Error(err))
 			time.Sleep(100 * time.Millisecond)
@@ -218,8 +225,11 @@ func (s *Server) sweep() {
 	}
 }
 
-// Shutdown stops accepting, and closes each connection as soon as it has no
-// command running. When ctx ends it closes the rest, whose outcomes are then
+// Wait returns when no connection is left. Call it once every Serve has returned.
+func (s *Server) Wait() { s.work.Wait() }
+
+// Shutdown stops accepting, and closes each connection as soon as it is idle outside
+// a transaction. When ctx ends it closes the rest, whose outcomes are then
 // unknown, and returns the context's error. Either way it returns only after the
 // last call to a Session has.
 func (s *Server) Shutdown(ctx context.Context) error {

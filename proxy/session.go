@@ -104,6 +104,7 @@ func newSession(proxy *Server, conn net.Conn) *session {
 	s.info.sockets = &s.sockets
 	s.state = &State{}
 	s.info.Observed = s.options.TrackGTIDs != nil
+	s.info.Backend = s.options.Backend
 	s.info.Client = "unix"
 	if !s.client.isSocket() {
 		s.info.Client = conn.RemoteAddr().String()
@@ -132,7 +133,7 @@ func (s *session) start(full bool, ended func()) {
 	relays = true
 	const pumps = 2
 	s.workers.Add(pumps)
-	spareDrain := context.AfterFunc(s.proxy.draining, s.drain)
+	spareDrain := context.AfterFunc(s.options.backend.draining, s.drain)
 	context.AfterFunc(s.ctx, func() {
 		defer ended()
 		defer spareDrain()
@@ -275,7 +276,10 @@ func (s *session) windDown(err error) {
 	<-s.ctx.Done()
 }
 
-// drain ends the session once it has no command running.
+// isDrained says that a draining session has nothing left to lose. It needs mu.
+func (s *session) isDrained() bool { return s.draining && s.phase == idle && !s.status.InTransaction() }
+
+// drain ends the session once it is idle outside a transaction.
 func (s *session) drain() {
 	defer s.recoverPanic()
 	_ = s.deliver(func() ([]byte, error) {
@@ -305,7 +309,7 @@ func (s *session) deliver(step func() ([]byte, error)) error {
 		relayed, err := step()
 		own = s.out
 		s.out = nil
-		drained = s.draining && s.phase == idle
+		drained = s.isDrained()
 		midLogin = s.phase == authenticating
 		return relayed, err
 	}()

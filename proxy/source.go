@@ -127,7 +127,8 @@ func (s *session) explainDenial(denial *Error) *Error {
 // checkSource fails if clients of this listener could be let in only as this host.
 // It is a courtesy at the start: dialServer and admission refuse each such client anyway.
 func checkSource(o *Options, listener net.Addr) error {
-	if listener.Network() == "unix" || ipOf(listener).IsLoopback() || !o.separatesRemote() {
+	onlyLocal := ipOf(listener).IsLoopback() && len(o.Balancers) == 0
+	if listener.Network() == "unix" || onlyLocal || !o.separatesRemote() {
 		return nil
 	}
 	cause := sourceProblem(o)

@@ -169,6 +169,7 @@ func (c *Connection) stamp(d *Draft, event audit.Event, when time.Time, state *p
 	d.Time = when
 	d.Conn = uint64(c.conn.ID)
 	d.Client = c.conn.Client
+	d.Backend = c.conn.Backend
 	d.User = k.user
 	d.Program = k.program
 	d.Person = cmp.Or(d.Person, c.person)

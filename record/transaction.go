@@ -199,7 +199,7 @@ func endByError(f *sqlgraph.Facts, code int) audit.TxnEnd {
 func transactionDraft(like *Draft) *Draft {
 	return &Draft{
 		Record: audit.Record{
-			Event: audit.EventTransaction, Time: like.Time, Conn: like.Conn,
+			Event: audit.EventTransaction, Time: like.Time, Conn: like.Conn, Backend: like.Backend,
 			User: like.User, Client: like.Client, Program: like.Program, Person: like.Person, DB: like.DB,
 		},
 		session: like.session,

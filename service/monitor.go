@@ -30,6 +30,7 @@ func newMonitor(s *Service, address string) (*monitor, error) {
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", promhttp.HandlerFor(metrics.registry, promhttp.HandlerOpts{}))
 	routes.HandleFunc("GET /healthz", s.health)
+	routes.HandleFunc("GET /readyz", s.readiness)
 	return &monitor{listener: listener, metrics: metrics, server: &http.Server{
 		Handler: routes, ErrorLog: s.httpLog(),
 		ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
@@ -59,8 +60,16 @@ func (m *monitor) close() {
 	m.listener.Close() // in case it was never served
 }
 
-// health does not probe the server: without an account a probe is a failed
-// handshake, and enough of those get the proxy's address blocked.
+// readiness is health, and that the server can be reached.
+func (s *Service) readiness(w http.ResponseWriter, r *http.Request) {
+	if err := s.proxy.Reach(); err != nil {
+		http.Error(w, "the server cannot be reached: "+err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	s.health(w, r)
+}
+
+// health leaves the server out of it: to restart the proxy would not bring that back.
 func (s *Service) health(w http.ResponseWriter, _ *http.Request) {
 	switch {
 	case s.stopping.Load():

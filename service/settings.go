@@ -149,6 +149,10 @@ func (s *Service) proxyOptions(cfg config.Config) (o proxy.Options, err error) {
 		MaxValueBytes:      int(cfg.Audit.MaxValueSize),
 		Log:                s.messages.Desugar(),
 	}
+	o.Balancers, err = cfg.Balancers()
+	if err != nil {
+		return o, err
+	}
 	if s.observer != nil {
 		o.TrackGTIDs = s.observer.WantsGTIDs
 	}
