@@ -28,11 +28,14 @@ type Entry struct {
 	audit.Record
 	Log    Log
 	Effect Effect // set only for writes, and for what was not run
+	// Unverified says that a verification found the log damaged, and could not vouch for this record.
+	Unverified bool
 
 	line string
 }
 
-// AppendJSON appends the record as it stands in the log, followed by log, folder and effect.
+// AppendJSON appends the record as it stands in the log, followed by log, folder and effect,
+// by the sentence if that is not the explanation, and by unverified.
 func (e *Entry) AppendJSON(dst []byte) []byte {
 	line := e.line
 	if line == "" {
@@ -45,6 +48,12 @@ func (e *Entry) AppendJSON(dst []byte) []byte {
 	dst = appendField(dst, "log", e.Log.ID)
 	dst = appendField(dst, "folder", e.Log.Folder)
 	dst = appendField(dst, "effect", string(e.Effect))
+	if e.line != "" && !e.isExplained() {
+		dst = appendField(dst, "sentence", e.Sentence())
+	}
+	if e.Unverified {
+		dst = append(dst, `,"unverified":true`...)
+	}
 	return append(dst, '}')
 }
 

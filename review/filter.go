@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,6 +52,7 @@ type Filter struct {
 	Words        []string // all must occur in the SQL, values, question, explanation or error
 
 	mayWrite bool // only writes, and statements that run unknown code
+	typed    bool // a person gave the times or the number, and means statements rather than records: see running.go
 }
 
 // IsEmpty is true for a filter that asks for nothing.
@@ -70,7 +72,7 @@ var FilterKeys = []FilterKey{
 	{"until", "TIME", "before this time; a date means up to the end of that day"},
 	{"hours", "HOURS", "within these hours of the week, such as 'Mon-Fri 08:00-18:00, Sat 09:00-13:00'"},
 	{"outside-hours", "HOURS", "outside these hours of the week"},
-	{"user", "NAME", "the account's name"},
+	{"user", "NAME", "the account's name, or name@address"},
 	{"person", "NAME", "who the client says is at work"},
 	{"program", "NAME", "the program that the client says it is"},
 	{"client", "ADDRESS", "the client's address, or a range such as 10.0.0.0/8"},
@@ -116,6 +118,7 @@ func (f *Filter) Set(key, value string, now time.Time) error {
 }
 
 func (f *Filter) set(key, value string, now time.Time) (err error) {
+	f.typed = f.typed || key == "since" || key == "until" || key == "seq"
 	lists := map[string]*[]string{
 		"log": &f.Logs, "proxy": &f.Proxies, "user": &f.Users, "client": &f.Clients, "db": &f.Databases,
 		"table": &f.Tables, "event": &f.Events, "kind": &f.Kinds, "risk": &f.Risks, "outcome": &f.Outcomes,
@@ -134,10 +137,7 @@ func (f *Filter) set(key, value string, now time.Time) (err error) {
 	case lists[key] != nil:
 		return addItems(lists[key], key, value)
 	case numbers[key] != nil:
-		*numbers[key], err = strconv.ParseUint(value, 10, 64)
-		if err != nil {
-			return errors.New("want a whole number")
-		}
+		*numbers[key], err = parseNumber(value)
 	case key == "since":
 		f.Since, _, err = ParseTime(value, now)
 	case key == "until":
@@ -158,6 +158,21 @@ func (f *Filter) set(key, value string, now time.Time) (err error) {
 		return errors.New("since must be before until")
 	}
 	return err
+}
+
+var groupedDigits = regexp.MustCompile(`^\d{1,3}(,\d{3})+$`)
+
+// parseNumber also takes a number as the console and the reports show it: #37, or 2,000.
+func parseNumber(text string) (uint64, error) {
+	text = strings.TrimPrefix(text, "#")
+	if groupedDigits.MatchString(text) {
+		text = strings.ReplaceAll(text, ",", "")
+	}
+	n, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		return 0, errors.New("want a whole number")
+	}
+	return n, nil
 }
 
 // choices are the values of the keys that have a fixed set, where a typing error would else find nothing.

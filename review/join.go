@@ -87,5 +87,6 @@ func (s *search) join(e *Entry, l *ledger, emit func(*Entry) error) error {
 	if !s.matchesEffect(e.Effect) {
 		return nil
 	}
+	e.Unverified = s.source.doubts(e)
 	return emit(e)
 }

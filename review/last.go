@@ -28,8 +28,12 @@ func (s *Source) Last(ctx context.Context, f Filter, n int) iter.Seq2[*Entry, er
 func (s *search) last(
 	ctx context.Context, chains []store.Chain, n int, ends map[Log]uint64, emit func(*Entry) error,
 ) error {
-	var streams []iter.Seq2[*Entry, error]
-	total := 0
+	beyond, err := s.beyond(ctx)
+	if err != nil {
+		return err
+	}
+	streams := []iter.Seq2[*Entry, error]{listed(beyond)}
+	total := len(beyond)
 	for _, c := range chains {
 		end, bounded := ends[c.Log()]
 		if !bounded {
@@ -95,13 +99,7 @@ func (s *search) lastOf(ctx context.Context, c store.Chain, n int, end uint64) (
 		slices.Reverse(matching)
 		return window(s.stream(ctx, c, matching), count-n, count), min(count, n), nil
 	}
-	return func(yield func(*Entry, error) bool) {
-		for _, e := range held {
-			if !yield(e, nil) {
-				return
-			}
-		}
-	}, len(held), nil
+	return listed(held), len(held), nil
 }
 
 // window gives the entries numbered from from on and before until, and any error.

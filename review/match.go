@@ -37,7 +37,7 @@ func NewMatcher(f Filter) *Matcher {
 		}
 	}
 	add(f.Proxies, anyOf(f.Proxies), store.Proxy, one(func(r *audit.Record) string { return r.Proxy }))
-	add(f.Users, anyOf(f.Users), store.User, one(func(r *audit.Record) string { return r.User }))
+	add(f.Users, anyOf(withoutHosts(f.Users)), store.User, usersOf(f.Users))
 	add(f.Persons, anyOf(f.Persons), store.Person, one(func(r *audit.Record) string { return r.Person }))
 	add(f.Programs, anyOf(f.Programs), store.Program, one(func(r *audit.Record) string { return r.Program }))
 	add(f.Clients, anyHost(f.Clients), store.Host, one((*audit.Record).Host))
@@ -62,6 +62,18 @@ func NewMatcher(f Filter) *Matcher {
 
 func one[T ~string](name func(*audit.Record) T) namesOf {
 	return func(r *audit.Record, accepts func(string) bool) bool { return accepts(string(name(r))) }
+}
+
+// usersOf tests a record's user, and for the items that have an @ also its user@host.
+func usersOf(items []string) namesOf {
+	if !namesHosts(items) {
+		return one(func(r *audit.Record) string { return r.User })
+	}
+	names := anyOf(items)
+	accounts := anyOf(slices.DeleteFunc(slices.Clone(items), func(item string) bool { return !namesHost(item) }))
+	return func(r *audit.Record, _ func(string) bool) bool {
+		return names(r.User) || r.User != "" && (accounts(r.User+"@"+r.Host()) || accounts(r.User+"@"+r.Client))
+	}
 }
 
 func kindThatRan(r *audit.Record, accepts func(string) bool) bool {
@@ -164,6 +176,9 @@ func hasWord(r *audit.Record, word string) bool {
 			return true
 		}
 	}
+	if isWordedWhenRead(r.Event) && containsLower((&Entry{Record: *r}).Sentence(), word) {
+		return true
+	}
 	return slices.ContainsFunc(r.Params, func(p audit.Param) bool { return containsLower(p.Value, word) })
 }
 
@@ -179,6 +194,7 @@ func (m *Matcher) query() store.Query {
 		Words: m.words, Partial: len(f.Effects) > 0 || f.UnknownReach || f.Hours.isSet() || f.OutsideHours.isSet(),
 		UnknownReach: f.UnknownReach, MayWrite: f.mayWrite,
 	}
+	q.Partial = q.Partial || namesHosts(f.Users)
 	for _, names := range [][]string{f.Persons, f.Programs, f.Rules, f.Decisions} { // a store may have no column for these
 		if len(names) == 1 {
 			q.Words = slices.Concat(q.Words, newPattern(names[0]))

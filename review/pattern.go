@@ -44,6 +44,21 @@ func anyOf(items []string, forms ...string) func(string) bool {
 // AnyTable gives the test that [Filter.Tables] makes of a name in a record's reads or writes.
 func AnyTable(items []string) func(name string) bool { return anyOf(items, "*.%") }
 
+func namesHost(user string) bool { return strings.Contains(user, "@") }
+
+func namesHosts(users []string) bool { return slices.ContainsFunc(users, namesHost) }
+
+// withoutHosts adds the name of each item that may be name@host. A name itself may have an @, so the items stay.
+func withoutHosts(users []string) []string {
+	all := slices.Clone(users)
+	for _, user := range users {
+		if at := strings.LastIndexByte(user, '@'); at >= 0 {
+			all = append(all, user[:at])
+		}
+	}
+	return all
+}
+
 func parseRange(text string) (netip.Prefix, bool) {
 	if address, err := netip.ParseAddr(text); err == nil {
 		return netip.PrefixFrom(address, address.BitLen()), true

@@ -16,7 +16,10 @@ import (
 // them. Every line that the filter wants passes, and others may.
 type prefilter struct {
 	// needles are sets of folded text. A line must hold one of each set.
-	needles                [][][]byte
+	needles [][][]byte
+	// words is how many of the first needles are words, which may be in a sentence that the line lacks.
+	words int
+
 	writes                 bool
 	unknownReach, mayWrite bool
 	duration               uint64
@@ -30,6 +33,7 @@ func newPrefilter(f Filter) prefilter {
 	for _, word := range f.Words {
 		p.require(word)
 	}
+	p.words = len(p.needles)
 	for key, n := range map[string]uint64{"conn": f.Conn, "session": f.Session} {
 		if n != 0 {
 			p.needles = append(p.needles, [][]byte{fold(nil, fmt.Appendf(nil, `%s":%d`, key, n))})
@@ -48,7 +52,7 @@ func newPrefilter(f Filter) prefilter {
 		outcomes = nil
 	}
 	for _, items := range [][]string{
-		f.Digests, f.Tables, f.Risks, clients, f.Users, f.Kinds, f.Events, outcomes, f.Databases, f.Proxies,
+		f.Digests, f.Tables, f.Risks, clients, withoutHosts(f.Users), f.Kinds, f.Events, outcomes, f.Databases, f.Proxies,
 		f.Persons, f.Programs, f.Rules, f.Decisions,
 	} {
 		p.require(items...)
@@ -86,7 +90,7 @@ func fold(dst, text []byte) []byte {
 }
 
 // passes may use the memory of folded.
-func (p *prefilter) passes(line []byte, folded *[]byte) bool {
+func (p *prefilter) passes(event audit.Event, line []byte, folded *[]byte) bool {
 	if p.writes && isPlainRead(line) || p.unknownReach && !mayHaveUnknownReach(line) {
 		return false
 	}
@@ -96,10 +100,14 @@ func (p *prefilter) passes(line []byte, folded *[]byte) bool {
 	if !mayReach(line, `duration_us":`, p.duration) || !mayReach(line, `rows":`, p.rows) {
 		return false
 	}
-	if len(p.needles) > 0 {
+	needles := p.needles
+	if isWordedWhenRead(event) {
+		needles = needles[p.words:]
+	}
+	if len(needles) > 0 {
 		*folded = fold(*folded, line)
 	}
-	for _, set := range p.needles {
+	for _, set := range needles {
 		if !slices.ContainsFunc(set, func(needle []byte) bool { return bytes.Contains(*folded, needle) }) {
 			return false
 		}

@@ -63,6 +63,8 @@ type Proof struct {
 	Proxy  string `json:"proxy,omitempty"`
 	Damage string `json:"damage,omitempty"` // what is wrong and where; empty if the log is intact
 	Trust  Trust  `json:"trust"`
+	// DoubtedFrom is, in a damaged log, the first record that nothing vouches for.
+	DoubtedFrom uint64 `json:"doubted_from,omitempty"`
 
 	// Checked are the numbers of the kept heads that fit, and Expired of those whose record retention removed.
 	Checked []uint64 `json:"heads_checked,omitempty"`
@@ -86,6 +88,8 @@ type Proof struct {
 
 // Intact reports whether the log verified.
 func (p *Proof) Intact() bool { return p.Damage == "" }
+
+func (p *Proof) doubts(seq uint64) bool { return !p.Intact() && seq >= p.DoubtedFrom }
 
 // Records is the number of records that verified, seals included.
 func (p *Proof) Records() uint64 {
@@ -186,14 +190,19 @@ func (p *Proof) check(ctx context.Context, c store.Chain, opts VerifyOptions) er
 	p.Verdict = verdict
 	p.Log = c.Log().ID
 	damage, damaged := errors.AsType[*audit.Damage](err)
+	unsealed := cmp.Or(p.Unsealed.From, p.Last+1) // whoever edits a record can redo the hashes up to the next seal
 	switch {
+	case damaged && errors.Is(damage.Err, errNotTheHead):
+		p.Damage = damage.Error()
 	case damaged:
 		p.Damage = damage.Error()
+		p.DoubtedFrom = unsealed
 	case err != nil:
 		return err
 	case len(heads) > 0:
 		p.Damage = fmt.Sprintf("the tail was cut: the log ends at record %d, but the kept head is record %d",
 			p.Last, heads[len(heads)-1].Seq)
+		p.DoubtedFrom = unsealed
 	case verdict.Log != p.Log:
 		p.Damage = "its records are those of another log, " + verdict.Log
 	case p.Trust == TrustGiven && p.Certified != nil && p.Certified.Folder != p.Folder:
@@ -201,6 +210,10 @@ func (p *Proof) check(ctx context.Context, c store.Chain, opts VerifyOptions) er
 			"Put it back, and verify the whole folder", cmp.Or(p.Certified.Folder, "."))
 	case !opts.KeptSince.IsZero() && p.KeptSince.After(opts.KeptSince):
 		p.Damage = "retention removed more than it should: the log starts on " + p.KeptSince.Format(time.DateOnly)
+		p.DoubtedFrom = p.Last + 1
+	}
+	if !p.Intact() {
+		p.DoubtedFrom = max(p.DoubtedFrom, 1)
 	}
 	return nil
 }

@@ -164,7 +164,7 @@ func (r *partReader) add(h audit.Header, line []byte) {
 	if saw := r.search.source.sawUnknown; saw != nil && !saw.Load() && mayHaveUnknownReach(line) {
 		saw.Store(true)
 	}
-	if r.search.prefilter.passes(line, &r.folded) {
+	if r.search.prefilter.passes(h.Event, line, &r.folded) {
 		b.add(item{line: string(line)}, len(line)+entryBytes)
 	}
 }

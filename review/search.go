@@ -50,6 +50,13 @@ func (s *search) entries(ctx context.Context) iter.Seq2[*Entry, error] {
 		}
 		streams = append(streams, s.stream(ctx, c, parts))
 	}
+	beyond, err := s.beyond(ctx)
+	if err != nil {
+		return failed(err)
+	}
+	if len(beyond) > 0 {
+		streams = append(streams, listed(beyond))
+	}
 	return merge(streams)
 }
 

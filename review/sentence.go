@@ -71,6 +71,15 @@ func (e *Entry) Sentence() string {
 	return "Records the event " + string(e.Event) + "."
 }
 
+// isExplained is true if the sentence is the record's own explanation.
+func (e *Entry) isExplained() bool { return e.Explanation != "" && !e.NotRun() && !e.WasStopped() }
+
+// isWordedWhenRead is true for the events whose records may lack their sentence, so that no line can be
+// ruled out by its words.
+func isWordedWhenRead(event audit.Event) bool {
+	return event != audit.EventQuery && event != audit.EventBegin
+}
+
 // Headline is like Sentence, with the summary in the place of a long explanation.
 func (e *Entry) Headline() string {
 	if e.Summary == "" {

@@ -18,7 +18,8 @@ type Source struct {
 	// Damaged, if set, is told of each line that a search has to skip.
 	Damaged func(error)
 
-	store store.Store
+	store  store.Store
+	proofs []Proof // see Doubting
 	// givesAll says that the store leaves out no line of a period. sawUnknown, if not
 	// nil, is set when one of them may be of a statement whose reach is unknown.
 	givesAll   bool
@@ -43,6 +44,17 @@ func OpenClickHouse(url string) (*Source, error) {
 	return &Source{store: table}, nil
 }
 
+// Doubting gives the same logs, with [Entry.Unverified] set where the proofs found damage.
+func (s *Source) Doubting(proofs []Proof) *Source {
+	doubting := *s
+	doubting.proofs = slices.DeleteFunc(slices.Clone(proofs), func(p Proof) bool { return p.Intact() })
+	return &doubting
+}
+
+func (s *Source) doubts(e *Entry) bool {
+	return slices.ContainsFunc(s.proofs, func(p Proof) bool { return p.Log == e.Log.ID && p.doubts(e.Seq) })
+}
+
 // String says where the logs are. It holds no password.
 func (s *Source) String() string { return s.store.String() }
 
@@ -57,7 +69,9 @@ func (s *Source) Entries(ctx context.Context, f Filter) iter.Seq2[*Entry, error]
 }
 
 // Each is Entries for a sum. It is faster, since it sets effects only if f tests them.
+// A statement counts where it ended, so that the sums of two periods add up.
 func (s *Source) Each(ctx context.Context, f Filter, visit func(*Entry)) error {
+	f.typed = false
 	search := s.newSearch(f)
 	search.skipEffects = len(f.Effects) == 0
 	for e, err := range search.entries(ctx) {

@@ -71,6 +71,7 @@ func (s *Source) WatchUnseen(f Filter) (*Source, func(context.Context) (Unseen, 
 func (s *Source) unseen(ctx context.Context, f Filter) (u Unseen, err error) {
 	wanted := NewMatcher(f)
 	onlyWrites := f.onlyWrites()
+	f.typed = false
 	f.UnknownReach = true
 	f.mayWrite = onlyWrites
 	f.Writes = false

@@ -12,7 +12,7 @@ import (
 // ParseTime reads a time as people type it, in the zone of now. A month or
 // a day is a period, and gives its start and its end. All else is an instant.
 func ParseTime(text string, now time.Time) (start, end time.Time, err error) {
-	text = strings.ToUpper(strings.TrimSpace(text))
+	text = strings.ToUpper(strings.Join(strings.Fields(text), " "))
 	zone := now.Location()
 	for word, days := range map[string]int{"TODAY": 0, "YESTERDAY": -1} {
 		if rest, ok := strings.CutPrefix(text, word); ok {
@@ -35,12 +35,32 @@ func ParseTime(text string, now time.Time) (start, end time.Time, err error) {
 			}
 		}
 	}
+	if t, ok := parseStamp(text, zone); ok {
+		return t, t, nil
+	}
 	ago, err := parseDuration(strings.TrimSuffix(text, "AGO"))
 	if err != nil {
 		return start, end, errors.New("want a date (2026-03-01), a time (2026-03-01 22:00), today, yesterday, " +
 			"or an age such as 2h or 7d")
 	}
 	return now.Add(-ago), now.Add(-ago), nil
+}
+
+// parseStamp reads a time as the console and the reports show it, with the zone's name or offset after a space.
+func parseStamp(text string, zone *time.Location) (time.Time, bool) {
+	for _, clock := range []string{"2006-01-02 15:04:05 ", "2006-01-02 15:04 "} {
+		for _, offset := range []string{"Z07:00", "-0700", "-07"} {
+			if t, err := time.ParseInLocation(clock+offset, text, zone); err == nil {
+				return t, true
+			}
+		}
+		// A name that the zone lacks would be read as UTC.
+		t, err := time.ParseInLocation(clock+"MST", text, zone)
+		if err == nil && (t.Location() == zone || t.Location() == time.UTC || strings.HasSuffix(text, " GMT")) {
+			return t, true
+		}
+	}
+	return time.Time{}, false
 }
 
 var (

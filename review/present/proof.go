@@ -82,6 +82,7 @@ func Notes(p *review.Proof, zone *time.Location) (notes []string) {
 		add(true, "Record %d, of %s, says that %s.", d.Seq, stamp(d.Time, zone), d)
 	}
 	if !p.Intact() {
+		add(p.DoubtedFrom > 0, "Nothing vouches for the records from number %d on.", p.DoubtedFrom)
 		return notes
 	}
 	add(p.Unsealed.From > 0, "Unsealed: records %d to %d. Until a seal follows, they could be changed without trace.",

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -86,6 +87,8 @@ func wantKept(t *testing.T, path string, got, old any) {
 	}
 }
 
+var newKeys = regexp.MustCompile(`,"sentence":"[^"]*"`)
+
 // A program that read the last release's output finds the same in today's, from its files and from its table.
 func TestSampleGivesWhatItGave(t *testing.T) {
 	dir := logtest.SampleFolder(t)
@@ -99,8 +102,9 @@ func TestSampleGivesWhatItGave(t *testing.T) {
 	must(t, err)
 
 	for _, source := range []*review.Source{files, table} {
-		if got := search(t, source, present.JSON); got != logtest.SampleFile(t, "search.jsonl") {
-			t.Errorf("%s gives\n%s", source, got)
+		lines := newKeys.ReplaceAllString(search(t, source, present.JSON), "")
+		if lines != logtest.SampleFile(t, "search.jsonl") {
+			t.Errorf("%s gives\n%s", source, lines)
 		}
 		wantRows(t, rowsOf(t, search(t, source, present.CSV)), rowsOf(t, logtest.SampleFile(t, "search.csv")))
 

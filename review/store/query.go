@@ -19,7 +19,7 @@ type Query struct {
 	// UnknownReach asks for statements whose reach is unknown, and MayWrite for writes and what runs unknown code.
 	UnknownReach, MayWrite bool
 
-	// Words, in lower case, must occur in the record's line.
+	// Words, in lower case, must occur in the line of a query or a begin record. Other events' sentences are in no line.
 	Words []string
 	// Partial says that the filter asks for more than the fields above, so no sum can be made of them.
 	Partial bool

@@ -63,7 +63,7 @@ func (s *Store) where(ctx context.Context, q store.Query) (*condition, error) {
 	c.addIf(q.MayWrite, "(is_write = 1 OR position(line, %s) > 0)", quote(`"`+audit.UnknownRoutine+`"`))
 	c.addIf(q.MinRows > 0, "row_count >= %d", q.MinRows)
 	for _, word := range q.Words {
-		c.addIf(store.IsVerbatim(word), "position(lower(line), %s) > 0", quote(word))
+		c.addIf(store.IsVerbatim(word), "(event NOT IN ('query', 'begin') OR position(lower(line), %s) > 0)", quote(word))
 	}
 	for _, test := range q.Tests {
 		if err := s.addTest(ctx, c, test, period); err != nil {
