@@ -23,7 +23,7 @@ import (
 //go:embed example.yaml
 var Example string
 
-// Config is all the settings. The audit log records them, so only a [DSN] may hold a secret.
+// Config is all the settings. The audit log records them, so only a [DSN] or a [SecretURL] may hold a secret.
 type Config struct {
 	Listen             []string `json:"listen" restart:"true"`
 	Backend            string   `json:"backend"`
@@ -39,6 +39,7 @@ type Config struct {
 
 	Rules []PolicyRule `json:"rules"`
 
+	Alerts     Alerts     `json:"alerts"`
 	TLS        TLS        `json:"tls"`
 	BackendTLS BackendTLS `json:"backend_tls"`
 	Audit      Audit      `json:"audit"`
@@ -106,6 +107,7 @@ type Audit struct {
 	RetentionDays int      `json:"retention_days" restart:"true" min:"0" max:"36500"`
 	Stdout        bool     `json:"stdout" restart:"true"`
 	Syslog        string   `json:"syslog" restart:"true"`
+	StreamFormat  string   `json:"stream_format" restart:"true" oneof:"record ocsf"`
 	Exclude       []Rule   `json:"exclude"`
 	PersonKeys    []string `json:"person_keys"`
 }
@@ -127,6 +129,9 @@ type Mask struct {
 type Sensitive struct {
 	Tables  []string `json:"tables"`
 	Columns []string `json:"columns"`
+
+	BulkRows   int      `json:"bulk_rows" min:"0"`
+	BulkWithin Duration `json:"bulk_within" min:"1s" max:"744h"`
 }
 
 // Explain is for the explanations.
@@ -220,13 +225,15 @@ func Default() Config {
 		TLS:             TLS{Mode: "offer"},
 		BackendTLS:      BackendTLS{Mode: "mirror"},
 		Audit: Audit{
-			Sync: "interval", OnFailure: "refuse",
+			Sync: "interval", OnFailure: "refuse", StreamFormat: "record",
 			SegmentSize: 64 << 20, MaxSQLSize: 64 << 10, MaxValueSize: 1 << 10,
 			SealInterval: Duration(10 * time.Second),
 			PersonKeys:   []string{"end_user", "os_sudouser", "os_user"},
 		},
-		Mask:    Mask{Cards: true},
-		Explain: Explain{Model: true, CacheSize: 32 << 20},
+		Alerts:    Alerts{VerifyInterval: Duration(time.Hour)},
+		Sensitive: Sensitive{BulkRows: 10_000, BulkWithin: Duration(time.Hour)},
+		Mask:      Mask{Cards: true},
+		Explain:   Explain{Model: true, CacheSize: 32 << 20},
 		Ask: Ask{
 			Enabled: true, MinConfidence: 0.6, MaxRows: 10_000, Timeout: Duration(30 * time.Second),
 			FollowUps: true, Fallback: Fallback{Timeout: Duration(30 * time.Second)},

@@ -71,6 +71,24 @@ rules: []
 #    when: {risk: sensitive_column, outside-hours: working}
 #    then: alert
 
+# Where alerts go. Try them with `sqlgloss alerts test`. A URL is a secret: the log
+# never has it, and the key with _file names a file that holds it instead.
+alerts:
+  # A JSON POST for each alert, such as http://127.0.0.1:9000/hook.
+  webhook: ""
+  webhook_file: ""
+  # An incoming webhook of Slack.
+  slack: ""
+  slack_file: ""
+  # Alertmanager, such as http://127.0.0.1:9093.
+  alertmanager: ""
+  alertmanager_file: ""
+  # Where an alert's link finds the console. Empty means console.listen, or else
+  # http://127.0.0.1:3380, where `sqlgloss audit console` listens.
+  console_url: ""
+  # With a receiver, verify the log at the start and then this often. 0s is never.
+  verify_interval: 1h
+
 # TLS between clients and the proxy.
 tls:
   # offer, require or off.
@@ -125,6 +143,8 @@ audit:
   # tls://HOST:PORT?ca=FILE&cert=FILE&key=FILE or unix:///dev/log. A message has
   # at most 8,000 bytes, unless the option max_size=BYTES says more. (restart)
   syslog: ""
+  # What those two streams get: each record as it stands, or ocsf. (restart)
+  stream_format: record
   # Leave out the successful statements that match both lists of a rule:
   #   - accounts: [monitor, "app_*@10.0.0.0/8"]
   #     kinds: [select, show]
@@ -144,6 +164,10 @@ sensitive:
   tables: []
   # Using one of these columns is marked as a risk, and questions cannot read them.
   columns: []
+  # To read this many of their rows within this time, in however small pages, is an
+  # alert and a finding. 0 is no limit.
+  bulk_rows: 10000
+  bulk_within: 1h
 
 explain:
   # false words every explanation by the rules.

@@ -16,6 +16,15 @@ var flagHelp = map[string]string{
 	"learned": "files that sqlgloss learn wrote, one for each database",
 	"rules":   "rules that deny, confirm or alert, in YAML: [{name: no-drop, when: {risk: drop}, then: deny}]",
 
+	"alerts.webhook":           "POST each alert as JSON to this `URL` (default: off)",
+	"alerts.webhook_file":      "a file that holds that URL instead",
+	"alerts.slack":             "send alerts to the `URL` of this incoming webhook of Slack (default: off)",
+	"alerts.slack_file":        "a file that holds that URL instead",
+	"alerts.alertmanager":      "send alerts to the Alertmanager at this `URL` (default: off)",
+	"alerts.alertmanager_file": "a file that holds that URL instead",
+	"alerts.console_url":       "where an alert's link finds the console (default: console.listen, or port 3380)",
+	"alerts.verify_interval":   "how often a proxy that sends alerts verifies its log; 0s is never",
+
 	"tls.mode":  "TLS for clients",
 	"tls.cert":  "the proxy's certificate chain, in PEM (default: a generated one)",
 	"tls.key":   "the key of tls.cert, in PEM",
@@ -41,14 +50,17 @@ var flagHelp = map[string]string{
 	"audit.retention_days": "remove files of the log after this many days; 0 keeps all",
 	"audit.stdout":         "also write each record to standard output",
 	"audit.syslog":         "also send each record to syslog: udp://, tcp:// or tls://HOST:PORT, or unix://PATH",
+	"audit.stream_format":  "the form in which standard output and syslog get records",
 	"audit.exclude":        "rules that leave statements out, in YAML: [{accounts: [monitor], kinds: [select]}]",
 
 	"mask.cards":      "mask card numbers",
 	"mask.columns":    "mask the values of these columns: column, table.column or db.table.column",
 	"mask.all_values": "mask every value",
 
-	"sensitive.tables":  "tables whose use the reports list: table or db.table, with * for any text",
-	"sensitive.columns": "columns whose use is marked as a risk, and that questions cannot read",
+	"sensitive.tables":      "tables whose use the reports list: table or db.table, with * for any text",
+	"sensitive.bulk_rows":   "the sensitive rows, read by one account, that make an alert and a finding; 0 is no limit",
+	"sensitive.bulk_within": "the time within which those rows add up",
+	"sensitive.columns":     "columns whose use is marked as a risk, and that questions cannot read",
 
 	"explain.model":      "word explanations with the model; false uses only the rules",
 	"explain.cache_size": "memory for explanations, kept by statement shape",

@@ -46,7 +46,8 @@ func Changed(a, b Config) []string {
 	var names []string
 	others := b.keys()
 	for i, k := range a.keys() {
-		if k.text() != others[i].text() {
+		// The text of a secret hides its value.
+		if k.text() != others[i].text() || k.value.Kind() == reflect.String && !k.value.Equal(others[i].value) {
 			names = append(names, k.name)
 		}
 	}

@@ -134,7 +134,7 @@ func (l *loader) unknown(what, name, guess string) {
 	if guess != "" {
 		guess = "; did you mean " + guess + "?"
 	}
-	l.errs = append(l.errs, fmt.Errorf("%s %.80q%s", what, name, guess))
+	l.errs = append(l.errs, fmt.Errorf("%s %.80q%s", what, hideURLs(name), guess))
 }
 
 func (l *loader) readFile(path string) error {
@@ -152,7 +152,7 @@ func (l *loader) readFile(path string) error {
 	}
 	document, err := decodeYAML(string(text))
 	if err != nil {
-		return fmt.Errorf("%s: %s", path, yaml.FormatError(err, false, true))
+		return fmt.Errorf("%s: %s", path, hideURLs(yaml.FormatError(err, false, true)))
 	}
 	section, ok := document.(map[string]any)
 	if !ok && document != nil {

@@ -18,6 +18,15 @@ type PolicyRule struct {
 	Then            string    `json:"then"`
 	DryRun          bool      `json:"dry_run,omitempty"`
 	UnknownRoutines bool      `json:"unknown_routines,omitempty"`
+	Sum             *Sum      `json:"sum,omitempty"`
+}
+
+// Sum makes a rule alert only once its matches add up.
+type Sum struct {
+	Rows       int      `json:"rows,omitempty"`
+	Statements int      `json:"statements,omitempty"`
+	Within     Duration `json:"within"`
+	Per        string   `json:"per,omitempty"`
 }
 
 // Filters are those of one search, with their values.
@@ -81,6 +90,13 @@ func parseField(target reflect.Value, node any) (err error) {
 	case *Filters:
 		*p, err = parseFilters(node)
 		return err
+	case **Sum:
+		fields, ok := node.(map[string]any)
+		if !ok {
+			return errors.New("want an amount and a time, such as {rows: 10000, within: 1h}")
+		}
+		*p = new(Sum)
+		return parseFields(reflect.ValueOf(*p).Elem(), fields)
 	case *[]Filters:
 		for _, item := range asList(node) {
 			filters, err := parseFilters(item)

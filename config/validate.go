@@ -77,6 +77,7 @@ func (c Config) validate(origins map[string]string, required []string) error {
 	v.accounts("ask.teachers", c.Ask.Teachers)
 	c.Ask.Fallback.validate(&v)
 	c.Observer.validate(&v)
+	c.Alerts.validate(&v)
 	v.accounts("report.application_accounts", c.Report.ApplicationAccounts)
 	v.accounts("report.privileged_accounts", c.Report.PrivilegedAccounts)
 	v.columns("mask.columns", c.Mask.Columns)

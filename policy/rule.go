@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sqlgloss/audit"
+	"sqlgloss/review"
 )
 
 // Action is what a rule does with a statement that it matches.
@@ -31,6 +32,8 @@ type Spec struct {
 	DryRun bool
 	// UnknownRoutines takes a routine whose body is not known for one that may do anything.
 	UnknownRoutines bool
+	// Sum, if set, holds an alert back until the matches add up to it.
+	Sum *review.Limit
 }
 
 // Filters are those of one search, by the names of review.FilterKeys.
@@ -85,6 +88,9 @@ func New(specs []Spec, site Site) (*Rules, error) {
 }
 
 func newRule(spec Spec, site Site) (*Rule, error) {
+	if err := spec.prepareSum(); err != nil {
+		return nil, fmt.Errorf("sum: %w", err)
+	}
 	switch {
 	case !nameForm.MatchString(spec.Name):
 		return nil, errors.New("want a name of at most 64 letters, digits and hyphens, such as no-mass-change")

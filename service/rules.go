@@ -17,7 +17,7 @@ func Rules(cfg config.Config) (*policy.Rules, error) {
 	for _, rule := range cfg.Rules {
 		specs = append(specs, policy.Spec{
 			Name: rule.Name, When: rule.When, Unless: rule.Unless, Then: policy.Action(rule.Then),
-			DryRun: rule.DryRun, UnknownRoutines: rule.UnknownRoutines,
+			DryRun: rule.DryRun, UnknownRoutines: rule.UnknownRoutines, Sum: limitOf(rule.Sum),
 		})
 	}
 	site := policy.Site{Proxy: cmp.Or(cfg.Name, hostname()), Zone: reports.Zone, WorkingHours: cfg.Report.WorkingHours}
