@@ -13,8 +13,9 @@ import (
 // knowledge is what is known of a database beside its schema.
 type knowledge struct {
 	glossary.Layers
-	model  func() (*engine.Model, error) // the shipped one is loaded by the first question
-	taught taught.Set
+	model       func() (*engine.Model, error) // the shipped one is loaded by the first question
+	calibration *engine.Calibration           // nil for the shipped one
+	taught      taught.Set
 }
 
 // library has the knowledge of each database. It is immutable.

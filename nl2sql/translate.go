@@ -204,6 +204,25 @@ func (t *Translator) askModel(
 	return t.choose(ctx, db, translation, fits, tried)
 }
 
+// Readings returns all the network's readings of a question, or nil. They are for fitting a calibration, and have
+// not passed the guard. A nil calibration is the shipped one.
+func (t *Translator) Readings(
+	ctx context.Context, s Session, text string, calibration *engine.Calibration,
+) (readings []engine.Candidate, err error) {
+	err = t.withDatabase(ctx, s, text, func(db *database) error {
+		db.calibration = calibration
+		translation, err := db.translate(ctx, text, trials{})
+		if err == nil {
+			readings = translation.Candidates
+		}
+		return err
+	})
+	if _, refused := errors.AsType[*Refusal](err); refused {
+		return nil, nil
+	}
+	return readings, err
+}
+
 // translate returns the network's readings of a question, or a *Refusal if it has none.
 func (db *database) translate(ctx context.Context, text string, tried trials) (*engine.Translation, error) {
 	if err := db.refuseHidden(text); err != nil {
@@ -215,7 +234,8 @@ func (db *database) translate(ctx context.Context, text string, tried trials) (*
 	}
 	var rejection error // of the first reading that had one
 	translation, err := model.Translate(db.Index, engine.Request{
-		Question: text,
+		Question:    text,
+		Calibration: db.calibration,
 		Lookup: func(columns []schema.Ref, texts []string) (map[schema.Ref][]string, error) {
 			return live.Lookup(ctx, db.session, db.Index.Database, text, columns, texts)
 		},

@@ -10,11 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"time"
 
-	"sqlgloss/catalog/dbconn"
 	"sqlgloss/learn/dataset"
 	"sqlgloss/learn/rows"
 	"sqlgloss/nl2sql"
@@ -61,29 +59,14 @@ func Accuracy(ctx context.Context, e Options, report io.Writer) error {
 	if len(questions) == 0 || e.Every < 1 {
 		return fmt.Errorf("%s: no question to ask", e.Questions)
 	}
-	options := nl2sql.Options{MinConfidence: e.MinConfidence, MaxRows: 1_000_000, Timeout: time.Minute, Learned: e.Learned}
-	if e.Weights != "" {
-		options.Weights, err = os.ReadFile(e.Weights)
-		if err != nil {
-			return err
-		}
-	}
-	translator, err := nl2sql.New(options)
+	a, err := newAsker(ctx, e)
 	if err != nil {
 		return err
 	}
-	server, err := connect(ctx, e.DSN)
-	if err != nil {
-		return err
-	}
-	defer server.close()
-	session, err := dbconn.New(ctx, server.conn)
-	if err != nil {
-		return err
-	}
+	defer a.close()
 	var results []result
 	for i := 0; i < len(questions); i += e.Every {
-		r, err := judge(ctx, translator, session, server, questions[i])
+		r, err := a.judge(ctx, questions[i])
 		if err != nil {
 			return fmt.Errorf("%s, question %d: %w", e.Questions, i+1, err)
 		}
@@ -99,25 +82,19 @@ func Accuracy(ctx context.Context, e Options, report io.Writer) error {
 	return summarise(report, results)
 }
 
-func judge(
-	ctx context.Context,
-	translator *nl2sql.Translator,
-	session nl2sql.Session,
-	s *server,
-	row dataset.Row,
-) (result, error) {
+func (a *asker) judge(ctx context.Context, row dataset.Row) (result, error) {
 	r := result{Row: row, Verdict: wrong}
-	if err := s.use(ctx, row.DB); err != nil {
+	if err := a.use(ctx, row.DB); err != nil {
 		return r, err
 	}
 	start := time.Now()
-	answer, err := translator.Translate(ctx, session, nl2sql.Request{Text: row.Question})
+	answer, err := a.translator.Translate(ctx, a.session, nl2sql.Request{Text: row.Question})
 	r.took = time.Since(start)
 	var got *rows.Table
 	if err == nil {
 		r.SQL = answer.SQL
 		r.Confidence = answer.Confidence
-		got, err = s.fetch(ctx, answer.Bounded)
+		got, err = a.fetch(ctx, answer.Bounded)
 	}
 	if _, isRefusal := errors.AsType[*nl2sql.Refusal](err); isRefusal || isRejection(err) {
 		r.Verdict = refused
@@ -130,7 +107,7 @@ func judge(
 	if err != nil || row.Query == "" {
 		return r, err
 	}
-	gold, err := s.fetch(ctx, row.Query)
+	gold, err := a.fetch(ctx, row.Query)
 	if err != nil {
 		return r, fmt.Errorf("the gold query: %w", err)
 	}

@@ -10,30 +10,31 @@ import (
 	"slices"
 	"strings"
 
+	"sqlgloss/learn/dataset"
 	"sqlgloss/learn/rows"
 	"sqlgloss/learn/train"
 	"sqlgloss/nl2sql/engine"
-	"sqlgloss/nl2sql/render"
 )
 
 // Calibration describes the fitting of the ranking and the confidence.
 type Calibration struct {
-	DataDir string
-	DSN     string // a server that holds Spider's databases
-	Weights string // empty for the shipped ones
-	Out     string
+	DataDir   string
+	Questions []string // files of further questions, on databases that training never saw
+	DSN       string   // a server that holds those databases, and Spider's
+	Weights   string   // empty for the shipped ones
+	Out       string
 }
 
 // trial is a held-back question, with the means to judge its readings.
 type trial struct {
-	translate  func(*engine.Calibration) (*engine.Translation, error)
+	translate  func(*engine.Calibration) ([]engine.Candidate, error)
 	candidates []engine.Candidate // under the shipped calibration
 	isRight    func(engine.Candidate) bool
 }
 
-// Calibrate fits on the databases that training holds back, and reports how well the confidence holds there.
+// Calibrate fits on databases that training never saw, and reports how well the confidence holds there.
 func Calibrate(ctx context.Context, o Calibration, report io.Writer) error {
-	m, err := train.LoadModel(o.Weights)
+	questions, err := o.questions()
 	if err != nil {
 		return err
 	}
@@ -41,16 +42,16 @@ func Calibrate(ctx context.Context, o Calibration, report io.Writer) error {
 	if err != nil {
 		return err
 	}
-	s, err := connect(ctx, o.DSN)
+	a, err := newAsker(ctx, Options{DSN: o.DSN, Weights: o.Weights})
 	if err != nil {
 		return err
 	}
-	defer s.close()
+	defer a.close()
 	var trials []trial
-	for _, pair := range corpus.HeldBack {
-		t, err := try(ctx, m, s, pair)
+	for _, row := range questions {
+		t, err := a.try(ctx, row)
 		if err != nil {
-			return err
+			return fmt.Errorf("%s: %q: %w", row.DB, row.Question, err)
 		}
 		if t != nil {
 			trials = append(trials, *t)
@@ -63,14 +64,19 @@ func Calibrate(ctx context.Context, o Calibration, report io.Writer) error {
 	}
 	var firsts, accounted []choice
 	for _, t := range trials {
-		translation, err := t.translate(c)
+		candidates, err := t.translate(c)
 		if err != nil {
 			return err
 		}
-		first := translation.Candidates[0]
-		firsts = append(firsts, choice{{first.ConfidenceFeatures, t.isRight(first)}, {nil, !t.isRight(first)}})
+		if candidates == nil {
+			continue
+		}
+		first := candidates[0]
+		right := t.isRight(first)
+		verdict := choice{{first.ConfidenceFeatures, right}, {nil, !right}}
+		firsts = append(firsts, verdict)
 		if first.Gaps == nil { // any other has confidence 0
-			accounted = append(accounted, firsts[len(firsts)-1])
+			accounted = append(accounted, verdict)
 		}
 	}
 	c.Confidence = fit(accounted)
@@ -83,54 +89,46 @@ func Calibrate(ctx context.Context, o Calibration, report io.Writer) error {
 	return os.WriteFile(o.Out, append(text, '\n'), 0o644)
 }
 
-// try returns nil for a pair that cannot be judged, or that gets no reading.
-func try(ctx context.Context, m *engine.Model, s *server, pair train.Pair) (*trial, error) {
-	request := engine.Request{Question: pair.Question}
-	t := &trial{isRight: func(engine.Candidate) bool { return false }}
-	onServer := train.IsPublic(pair.Schema)
-	fetched := map[string]*rows.Table{}
-	fetch := func(sql string) *rows.Table {
-		if _, known := fetched[sql]; !known && s.use(ctx, pair.Schema.Name) == nil {
-			if table, err := s.fetch(ctx, sql); err == nil {
-				fetched[sql] = table
-			}
-		}
-		return fetched[sql]
-	}
-	if onServer {
-		if err := s.use(ctx, pair.Schema.Name); err != nil {
-			return nil, err
-		}
-		request.Probe = func(sql string) (engine.Outcome, error) { return fetch(sql).Outcome(), nil }
-	}
-	lesson, err := pair.Lesson()
+func (o Calibration) questions() ([]dataset.Row, error) {
+	all, err := train.HeldBack(o.DataDir)
 	if err != nil {
-		return nil, nil
+		return nil, err
 	}
-	if lesson.Query != nil {
-		gold, err := render.Query(lesson.Links, lesson.Query)
+	for _, path := range o.Questions {
+		more, err := dataset.ReadQuestions(path)
 		if err != nil {
 			return nil, err
 		}
-		if onServer && fetch(gold.SQL).Outcome() != engine.Found {
-			return nil, nil // any wrong query can come out empty
+		all = append(all, more...)
+	}
+	return all, nil
+}
+
+// try returns nil for a question that cannot be judged, or that gets no reading.
+func (a *asker) try(ctx context.Context, row dataset.Row) (*trial, error) {
+	fetched := map[string]*rows.Table{} // nil for what the server rejects
+	fetch := func(sql string) *rows.Table {
+		if _, known := fetched[sql]; !known && a.use(ctx, row.DB) == nil {
+			fetched[sql], _ = a.fetch(ctx, sql)
 		}
-		t.isRight = func(r engine.Candidate) bool {
-			if r.Covers(gold) {
-				return true
-			}
-			return onServer && fetch(r.SQL) != nil && fetch(r.SQL).Matches(fetch(gold.SQL), rows.IsOrdered(pair.SQL))
+		return fetched[sql]
+	}
+	t := &trial{}
+	t.isRight = func(c engine.Candidate) bool {
+		return row.Query != "" && fetch(c.SQL) != nil && fetch(c.SQL).Matches(fetch(row.Query), rows.IsOrdered(row.Query))
+	}
+	t.translate = func(c *engine.Calibration) ([]engine.Candidate, error) {
+		if err := a.use(ctx, row.DB); err != nil {
+			return nil, err
 		}
+		return a.translator.Readings(ctx, a.session, row.Question, c)
 	}
-	t.translate = func(c *engine.Calibration) (*engine.Translation, error) {
-		request.Calibration = c
-		return m.Translate(pair.Schema, request)
+	var err error
+	t.candidates, err = t.translate(nil)
+	isTelling := row.Query == "" || fetch(row.Query).Outcome() == engine.Found // any wrong query can come out empty
+	if err != nil || t.candidates == nil || !isTelling {
+		return nil, err
 	}
-	translation, err := t.translate(nil)
-	if err != nil {
-		return nil, ctx.Err()
-	}
-	t.candidates = translation.Candidates
 	return t, nil
 }
 
@@ -150,15 +148,17 @@ func fitRanking(trials []trial) engine.Features {
 
 func reportRanking(w io.Writer, trials []trial, firsts []choice) {
 	var decoded, ranked, found int
-	for i, t := range trials {
+	for _, first := range firsts {
+		if first[0].right {
+			ranked++
+		}
+	}
+	for _, t := range trials {
 		likeliest := slices.MaxFunc(t.candidates, func(a, b engine.Candidate) int {
 			return cmp.Compare(a.RankingFeatures["log probability"], b.RankingFeatures["log probability"])
 		})
 		if t.isRight(likeliest) {
 			decoded++
-		}
-		if firsts[i][0].right {
-			ranked++
 		}
 		if slices.ContainsFunc(t.candidates, t.isRight) {
 			found++

@@ -2,6 +2,7 @@ package train
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,19 +21,15 @@ var heldBack = []string{
 	"apartment_rentals", "driving_school", "movie_1", "gymnast", "loan_1", "wine_1", "train_station", "products_for_hire",
 }
 
-// heldBackInvented are the generator's schemas that are kept from training as well.
-var heldBackInvented = []string{"airline", "college", "research", "insurance", "gym", "charity"}
+// HeldBack returns Spider's training questions on the databases that are kept from training.
+func HeldBack(dataDir string) ([]dataset.Row, error) {
+	rows, err := dataset.ReadQuestions(filepath.Join(dataDir, sources[0].files[0]))
+	return slices.DeleteFunc(rows, func(row dataset.Row) bool { return !slices.Contains(heldBack, row.DB) }), err
+}
 
-// depriveEvery says how often a held-back question is also asked of a schema that lacks its answer.
-const depriveEvery = 6
-
-// IsPublic reports whether a held-back schema is one of Spider's, which have rows.
-func IsPublic(s *engine.Schema) bool { return slices.Contains(heldBack, s.Name) }
-
-// Corpus is the training data, and what is held back from it.
+// Corpus is the training data.
 type Corpus struct {
-	Sets     []Set
-	HeldBack []Pair // public and generated, some of them unanswerable
+	Sets []Set
 }
 
 // A loader gathers a corpus.

@@ -45,9 +45,6 @@ func Unanswerable(s *engine.Schema, n int, seed uint64) []Pair {
 
 func nameHash(name string) uint32 { return crc32.ChecksumIEEE([]byte(name)) }
 
-// isHeldBack reports whether an invented schema is kept from training.
-func isHeldBack(name string) bool { return slices.Contains(heldBackInvented, name) }
-
 func (l *loader) addGenerated(n int) error {
 	applications, err := dataset.Applications(l.dataDir)
 	if err != nil {
@@ -57,29 +54,12 @@ func (l *loader) addGenerated(n int) error {
 		prepare(db)
 		speakPlainly(db)
 	}
-	public := slices.SortedFunc(maps.Keys(l.public), func(a, b *schema.Database) int {
+	borrowed := slices.SortedFunc(maps.Keys(l.public), func(a, b *schema.Database) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Tables[0].Name, b.Tables[0].Name))
 	})
-	var borrowed []*schema.Database
-	for _, db := range public {
-		if slices.Contains(heldBack, db.Name) {
-			l.holdBack(l.public[db].plain, l.seed)
-		} else {
-			borrowed = append(borrowed, db)
-		}
-	}
-	for round := range uint64(heldBackRounds) {
-		for _, db := range synth.Schemas(round) {
-			if isHeldBack(db.Name) {
-				l.holdBack(engine.Prepare(synth.Mangled(db, l.short, uint64(nameHash(db.Name))+round)), round)
-			}
-		}
-	}
 	var invented []*schema.Database
 	for round := uint64(0); len(invented)*pairsEach <= n*inventedWeight/generatedWeight; round++ {
-		invented = append(invented, slices.DeleteFunc(synth.Schemas(l.seed<<16+round), func(db *schema.Database) bool {
-			return isHeldBack(db.Name)
-		})...)
+		invented = append(invented, synth.Schemas(l.seed<<16+round)...)
 	}
 	unanswerable := Set{Name: "unanswerable", Weight: unanswerableWeight}
 	l.generate(Set{Name: "generated over invented schemas", Weight: inventedWeight}, &unanswerable, invented, n)
@@ -98,13 +78,6 @@ func speakPlainly(db *schema.Database) {
 			table.Columns[c].Natural = table.Columns[c].Called()
 		}
 	}
-}
-
-// heldBackRounds is in how many mangled spellings each held-back invented schema is asked about.
-const heldBackRounds = 2
-
-func (l *loader) holdBack(s *engine.Schema, seed uint64) {
-	l.HeldBack = slices.Concat(l.HeldBack, Generate(s, 20, seed), Unanswerable(s, 5, seed))
 }
 
 // generate gives a set its share of all pairs, on all cores. It goes round the databases, and mangles two in five.

@@ -95,7 +95,7 @@ func (l *loader) addRows(set Set, rows []dataset.Row, databases map[string]*sche
 	}
 	seen := map[dataset.Row]bool{}
 	for _, row := range rows {
-		if seen[row] || slices.Contains(excluded, row.DB) {
+		if seen[row] || slices.Contains(excluded, row.DB) || slices.Contains(heldBack, row.DB) {
 			continue
 		}
 		seen[row] = true
@@ -107,19 +107,7 @@ func (l *loader) addRows(set Set, rows []dataset.Row, databases map[string]*sche
 		} else {
 			continue
 		}
-		if !slices.Contains(heldBack, row.DB) {
-			set.Pairs = append(set.Pairs, pair)
-			continue
-		}
-		if set.Name != sources[0].name { // the others only reword its questions
-			continue
-		}
-		l.HeldBack = append(l.HeldBack, pair)
-		if len(l.HeldBack)%depriveEvery == 0 {
-			if deprived, ok := pair.Deprived(); ok {
-				l.HeldBack = append(l.HeldBack, deprived)
-			}
-		}
+		set.Pairs = append(set.Pairs, pair)
 	}
 	l.Sets = append(l.Sets, set)
 }
@@ -130,12 +118,7 @@ func (l *loader) addNatural() {
 	written := synth.Written()
 	for _, db := range synth.PlainSchemas() {
 		for _, p := range written[db.Name] {
-			pair := l.pairOf(db, dataset.Row{Question: p.Question, Query: p.SQL})
-			if isHeldBack(db.Name) {
-				l.HeldBack = append(l.HeldBack, pair)
-			} else {
-				set.Pairs = append(set.Pairs, pair)
-			}
+			set.Pairs = append(set.Pairs, l.pairOf(db, dataset.Row{Question: p.Question, Query: p.SQL}))
 		}
 		delete(l.public, db) // it is not one to borrow
 	}

@@ -56,16 +56,3 @@ func TestASetWithNothingToLearnIsAnError(t *testing.T) {
 		t.Fatal(err)
 	}
 }
-
-func TestADeprivedPairLacksTheColumnAndKeepsItsKeys(t *testing.T) {
-	shop := engine.Prepare(shoptest.Schema(t))
-	pair, ok := Pair{Schema: shop, Question: "average salary", SQL: "SELECT AVG(salary) FROM employees"}.Deprived()
-	if !ok || pair.SQL != "" {
-		t.Fatalf("got %+v, %v", pair, ok)
-	}
-	_, kept := pair.Schema.Find("employees", "salary")
-	manager, _ := pair.Schema.Find("employees", "manager_id")
-	if _, foreign := pair.Schema.EdgeOf(manager); kept || !foreign {
-		t.Errorf("salary is kept: %v; manager_id is a key: %v", kept, foreign)
-	}
-}
