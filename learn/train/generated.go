@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	inventedWeight, borrowedWeight, applicationWeight = 39, 12, 3
+	inventedWeight, borrowedWeight, applicationWeight = 26, 8, 2
 	generatedWeight                                   = inventedWeight + borrowedWeight + applicationWeight
 	unanswerableWeight                                = 1.5
 

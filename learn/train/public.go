@@ -20,14 +20,14 @@ var sources = []struct {
 	files  []string
 }{
 	{"Spider", 19, []string{"spider/train.jsonl"}},
-	{"Spider's other sets", 1.5, []string{"spider/train-others.jsonl"}},
-	{"Spider-Syn", 7, []string{"more-questions/spider-syn-train.jsonl"}},
-	{"SParC and CoSQL", 6, []string{"more-questions/sparc-first-turns.jsonl", "more-questions/cosql-first-turns.jsonl"}},
-	{"BIRD", 6, []string{"more-questions/bird-train.jsonl"}},
-	{"Gretel", 3.5, []string{"more-questions/gretel.jsonl"}},
+	{"Spider's other sets", 1, []string{"spider/train-others.jsonl"}},
+	{"Spider-Syn", 6, []string{"more-questions/spider-syn-train.jsonl"}},
+	{"SParC and CoSQL", 4.5, []string{"more-questions/sparc-first-turns.jsonl", "more-questions/cosql-first-turns.jsonl"}},
+	{"BIRD", 7, []string{"more-questions/bird-train.jsonl"}},
+	{"Gretel", 3, []string{"more-questions/gretel.jsonl"}},
 }
 
-const analyticWeight, naturalWeight = 0.5, 1
+const analyticWeight, naturalWeight = 0.5, 22
 
 // publicSchema is a schema that has questions written for it.
 type publicSchema struct {

@@ -48,7 +48,7 @@ func Schedule(steps int) model.Schedule {
 // NewModel returns an untrained model. Only words that are used of many
 // databases get an embedding of their own, so that it cannot memorise schemas.
 func NewModel(seed uint64, sets ...Set) *engine.Model {
-	const size, minDatabases, mostPairs = 640, 14, 60_000
+	const size, minDatabases, mostPairs = 640, 24, 60_000
 	databases := map[string]map[string]bool{}
 	for _, set := range sets {
 		for _, pair := range set.Pairs[:min(mostPairs, len(set.Pairs))] {
@@ -236,7 +236,7 @@ type deck struct {
 }
 
 // mangledShare is how often a pair that has mangled schemas is shown with one.
-const mangledShare = 0.3
+const mangledShare = 0.35
 
 func (d *deck) draw(n int, rng *rand.Rand) *Lesson {
 	pair := d.pairs[d.order(n)]

@@ -30,6 +30,9 @@ func guessKeys(db *schema.Database) []schema.ForeignKey {
 		if key := table.PrimaryKey(); len(key) == 1 && !table.View {
 			to, entity := schema.Ref{Table: t, Column: key[0]}, squash(table.Name)
 			targets[entity] = append(targets[entity], to)
+			if called := squash(table.Called()); called != entity {
+				targets[called] = append(targets[called], to)
+			}
 			if name := squash(db.Column(to).Name); name != entity && len(name) > 2 && name != "code" && name != "name" {
 				targets[name] = append(targets[name], to)
 			}
@@ -40,7 +43,7 @@ func guessKeys(db *schema.Database) []schema.ForeignKey {
 		for c, column := range table.Columns {
 			from, to := schema.Ref{Table: t, Column: c}, targets[squash(column.Name)]
 			if len(to) == 1 && !taken[from] && column.Formula == "" && find(t) != find(to[0].Table) &&
-				column.Class == db.Column(to[0]).Class {
+				db.MayJoin(from, to[0]) {
 				keys = append(keys, schema.ForeignKey{From: from, To: to[0], Inferred: true})
 			}
 		}

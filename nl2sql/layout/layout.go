@@ -100,7 +100,13 @@ func (l *Layout) IsLooseKey(r schema.Ref) bool {
 // IsQuantity reports whether a column holds numbers that identify nothing.
 func (l *Layout) IsQuantity(r schema.Ref) bool {
 	_, isKey := l.EdgeOf(r)
-	return l.Column(r).Class == schema.Number && !isKey && !l.Column(r).Primary && !l.IsLooseKey(r)
+	return l.Column(r).Class == schema.Number && !isKey && !l.Column(r).Primary && !l.IsLooseKey(r) &&
+		!isSerial(l.Column(r))
+}
+
+// isSerial reports a column such as "Sample No" or "Notice #", which numbers the rows of a table without a key.
+func isSerial(c *schema.Column) bool {
+	return c.Distinct && (strings.HasSuffix(c.Name, "#") || hasSuffix(" "+c.Called(), " no", " number", " id"))
 }
 
 // IsPersonal reports whether a column says something of its own row alone, as an email does and a country does not.
@@ -228,7 +234,7 @@ func labelScore(name, entity string) int {
 		return 3
 	case name == "label" || name == "subject" || name == "headline":
 		return 2
-	case named:
+	case named, name == "reference" || name == entity+"number":
 		return 1
 	}
 	return 0

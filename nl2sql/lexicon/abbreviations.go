@@ -19,6 +19,8 @@ var settled = map[string]string{
 	"mgr": "manager", "stu": "student", "org": "organization", "loc": "location", "yr": "year", "ts": "timestamp",
 	"lat": "latitude", "lng": "longitude", "lon": "longitude", "bal": "balance", "crs": "course", "tbl": "",
 	"apt": "apartment", "prof": "professor", "img": "image", "msg": "message", "nm": "name", "cd": "code",
+	"ref": "reference", "refs": "references", "qtr": "quarter", "mth": "month", "hrs": "hours", "dsc": "description",
+	"hdr": "", "mst": "", "mstr": "", "dtl": "detail", "trn": "transaction", "sts": "status", "qry": "",
 }
 
 // Settled returns the words for a short form that has only one reading. They are empty for one that says nothing.
@@ -66,7 +68,10 @@ func MayBeShort(word string) bool {
 // Shortens reports whether people could have made a short form from a word: by cutting off its end ("cust"), by
 // leaving out its middle ("dept"), or by leaving out its vowels ("mgr").
 func Shortens(short, word string) bool {
-	const leastSaved = 2
+	leastSaved := 2
+	if len(short) > 3 && !strings.ContainsAny(short[1:], "aeiouy") {
+		leastSaved = 1 // "shft"
+	}
 	if len(word) < len(short)+leastSaved || short[0] != word[0] {
 		return false
 	}

@@ -59,6 +59,11 @@ const (
 	featNegation
 	featTimeOfEvent
 	featBirth
+	featNullable
+	featDeletion
+	featCategory
+	featIdentifier
+	featUnit
 	featCommon // the first of the common words
 )
 
@@ -363,6 +368,9 @@ func (x *Index) addTableFeatures(f *features, t int) {
 	f.addIf(len(x.Labels(t)) > 0, featLabel)
 }
 
+// fewValues is the most that a column has if it sorts rows into categories.
+const fewValues = 12
+
 func (x *Index) addColumnFeatures(f *features, r schema.Ref) {
 	column := x.Column(r)
 	edge, foreign := x.EdgeOf(r)
@@ -377,4 +385,10 @@ func (x *Index) addColumnFeatures(f *features, r schema.Ref) {
 	f.addIf(column.Class == schema.Number && x.hasWord(x.elementOf(r), moneyWords), featMoney)
 	f.addIf(x.IsTimely(r), featTimeOfEvent)
 	f.addIf(x.hasWord(x.elementOf(r), birthWords), featBirth)
+	f.addIf(column.Nullable, featNullable)
+	f.addIf(column.Deletion, featDeletion)
+	f.addIf(column.Class == schema.Text && column.Complete && len(column.Values) <= fewValues && !x.IsLabel(r),
+		featCategory)
+	f.addIf(column.Class == schema.Number && !x.IsQuantity(r), featIdentifier)
+	f.addIf(column.Unit != "", featUnit)
 }

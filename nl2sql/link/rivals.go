@@ -90,23 +90,39 @@ func (l *Links) ownsAny(element int, columns []int) bool {
 	})
 }
 
-// linkInitials links "gross domestic product" to a column called gdp.
+// linkInitials links "gross domestic product" to a column called gdp, and "purchase order" to po_date.
 func (l *Links) linkInitials() {
-	const shortest, longest = 3, 4
+	const longest = 4
 	for first, opening := range l.terms {
 		var initials strings.Builder
 		for last := first; last < min(first+longest, len(l.terms)) && !opening.stop && l.Tokens[last].Kind == question.Word &&
 			l.terms[last].word != ""; last++ {
 			initials.WriteByte(l.terms[last].word[0])
 			id, known := l.Index.termIDs[initials.String()]
-			if !known || initials.Len() < shortest || l.terms[last].stop || !isUncommon(l.Index.terms[id].vector) {
-				continue
+			span := question.Span{First: first, Last: last}
+			if known && !l.terms[last].stop && l.mayHaveInitials(span, l.Index.terms[id]) {
+				l.linkTerm(id, span)
 			}
-			for e, element := range l.Index.elements {
-				if slices.Equal(element.names[0], []int{id}) {
-					l.raise(e, question.Span{First: first, Last: last}, IsName)
-				}
-			}
+		}
+	}
+}
+
+// mayHaveInitials asks more of two letters, which fit very many pairs of words.
+func (l *Links) mayHaveInitials(span question.Span, initials term) bool {
+	if len(initials.word) != 2 {
+		return len(initials.word) > 2 && isUncommon(initials.vector)
+	}
+	_, isName := l.Index.termIDs[l.terms[span.First].word]
+	return !isName && !initials.stop && initials.word != "id" && isUncommon(initials.vector)
+}
+
+func (l *Links) linkTerm(id int, span question.Span) {
+	for e, element := range l.Index.elements {
+		switch name := element.names[0]; {
+		case slices.Equal(name, []int{id}):
+			l.raise(e, span, IsName)
+		case slices.Contains(name, id):
+			l.raise(e, span, InName)
 		}
 	}
 }

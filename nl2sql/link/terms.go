@@ -69,6 +69,9 @@ var littleWords = set("a an the of in on at to for from by with and or is has pe
 func nameTerms(name string) []term {
 	var terms []term
 	parts := spelling.Words(name)
+	if len(name) == 2 && len(parts) == 2 { // "pH" is one word
+		parts = []string{strings.ToLower(name)}
+	}
 	for i, part := range parts {
 		part = question.Fold(part)
 		pieces := []string{part}
@@ -82,6 +85,9 @@ func nameTerms(name string) []term {
 		for _, piece := range pieces {
 			terms = append(terms, newTerm(piece))
 		}
+	}
+	if terms == nil && len(parts) > 0 { // it is all a mark such as "mst"
+		return []term{newTerm(parts[0])}
 	}
 	return terms
 }
@@ -122,10 +128,27 @@ func splitCompound(word string) []string {
 			best, bestRank = strings.Fields(left+" "+right), a+b
 		}
 	}
+	if best == nil {
+		best = splitShortForms(word)
+	}
 	if best == nil && vectorOf(word[1:]) != 0 { // a table's initial, as in "cname"
 		return []string{word[:1], word[1:]}
 	}
 	return best
+}
+
+// splitShortForms parts a name such as "vndmst", whose end is a settled short form and whose start may be another.
+func splitShortForms(word string) []string {
+	const endLength, longestStart = 3, 4
+	start, end := word[:len(word)-endLength], word[len(word)-endLength:]
+	long, isSettled := lexicon.Settled(end)
+	if !isSettled || len(start) > longestStart {
+		return nil
+	}
+	if spelt, ok := lexicon.Settled(start); ok {
+		start = spelt
+	}
+	return strings.Fields(start + " " + long)
 }
 
 // isTypo reports whether two words differ by a slip of the fingers: one edit

@@ -11,12 +11,12 @@ import (
 var (
 	lowWords = set(`less least fewer fewest lower lowest low below under beneath smaller smallest min minimum shorter
 		shortest cheaper cheapest lighter lightest slower slowest earlier earliest before prior until younger youngest
-		bottom worse worst rarest poorest weakest narrowest thinnest nearest closest quietest coldest ascending asc
+		bottom worse worst rarest poorest weakest narrowest thinnest nearest closest quietest coldest cleanest safest easiest ascending asc
 		increasing < <=`)
 	highWords = set(`more most greater greatest higher highest high above over exceed exceeds exceeding beyond larger
 		largest bigger biggest max maximum longer longest pricier priciest costlier costliest heavier heaviest faster
 		fastest later latest after since newer newest recent recently older oldest elder eldest top better best richest
-		strongest widest deepest farthest furthest taller tallest busiest warmest hottest descending desc decreasing
+		strongest widest deepest farthest furthest taller tallest busiest warmest hottest dearest dirtiest descending desc decreasing
 		reverse reversed > >=`)
 	ageWords      = set("old older oldest elder eldest young younger youngest")
 	negatingWords = set(`no not never none nobody nothing without except excluding exclude outside neither nor lack
@@ -26,13 +26,24 @@ var (
 
 // Lean is -1 for a word such as "below" or "youngest", 1 for its opposite, and else 0.
 func (l *Links) Lean(token int) int {
-	switch word := l.terms[token].word; {
+	switch word := l.gradedWord(token); {
 	case lowWords[word]:
 		return -1
 	case highWords[word]:
 		return 1
 	}
 	return 0
+}
+
+// gradedWord reads "most cheap" as "cheapest", in the place of its first word.
+func (l *Links) gradedWord(token int) string {
+	word := l.terms[token].word
+	if (word == "most" || word == "more") && token+1 < len(l.terms) {
+		if superlative := strings.TrimSuffix(l.terms[token+1].word, "e") + "est"; lowWords[superlative] || ageWords[superlative] {
+			return superlative
+		}
+	}
+	return word
 }
 
 // Negates reports whether a token negates something, by itself or by its prefix.
@@ -43,7 +54,7 @@ func (l *Links) Negates(token int) bool {
 }
 
 // IsAboutAge reports whether a token is a word such as "oldest", whose direction turns round on a date.
-func (l *Links) IsAboutAge(token int) bool { return ageWords[l.terms[token].word] }
+func (l *Links) IsAboutAge(token int) bool { return ageWords[l.gradedWord(token)] }
 
 // negation reads "unpaid" as the negation of a flag or a date called paid.
 func (x *Index) negation(t term) (term, bool) {
