@@ -3,11 +3,9 @@ package nl2sql
 import (
 	"context"
 	"crypto/sha256"
-	"fmt"
 
 	"sqlgloss/nl2sql/engine"
 	"sqlgloss/nl2sql/followup"
-	"sqlgloss/nl2sql/schema"
 )
 
 // Topic is a question as it was understood, on which a follow-up can build. It holds no stored value.
@@ -21,27 +19,16 @@ type Topic struct {
 	confidence float64
 }
 
-func namesOf(db *schema.Database) (sum [sha256.Size]byte) {
-	hash := sha256.New()
-	for _, table := range db.Tables {
-		fmt.Fprintln(hash, table.Name)
-		for _, column := range table.Columns {
-			fmt.Fprintf(hash, "\t%s\n", column.Name)
-		}
-	}
-	return [sha256.Size]byte(hash.Sum(nil))
-}
-
 func topicOf(db *database, question string, c *engine.Candidate) *Topic {
 	return &Topic{
 		question: question, reading: &followup.Reading{Words: c.Words, Query: c.Query},
-		names: namesOf(db.Index.Database), confidence: c.Confidence,
+		names: db.Names, confidence: c.Confidence,
 	}
 }
 
 // readingIn returns the topic's reading, if there is one and it still fits the database.
 func (t *Topic) readingIn(db *database) *followup.Reading {
-	if t == nil || t.names != namesOf(db.Index.Database) {
+	if t == nil || t.names != db.Names {
 		return nil
 	}
 	return t.reading

@@ -18,7 +18,7 @@ func init() {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&c.DataDir, "data", "", "folder that holds the public data sets")
-	flags.StringVar(&c.DSN, "dsn", "", "a server that holds Spider's databases and the questions': user[:password]@tcp(host:port)/")
+	flags.StringVar(&c.DSN, "dsn", "", "a server that holds the databases: user[:password]@tcp(host:port)/")
 	flags.StringVar(&c.Weights, "weights", "", "weights to fit to, instead of the built-in ones")
 	flags.StringVar(&c.Out, "out", "", "file to write the calibration to")
 	for _, name := range []string{"data", "dsn", "out"} {

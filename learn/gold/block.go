@@ -54,7 +54,7 @@ func (b *block) readClauses(given *query.Block) {
 		return
 	}
 	b.checkSources()
-	b.q.Where = b.readWhere(tests)
+	b.q.Where = b.readWhere(tests, given.Group != nil)
 	for _, item := range given.Items {
 		b.q.Select = append(b.q.Select, b.readItem(item)...)
 	}
@@ -108,10 +108,10 @@ func withFirst(items []*query.Expr, name string) []*query.Expr {
 	return items
 }
 
-func (b *block) readWhere(tests []*query.Expr) *grammar.Expr {
+func (b *block) readWhere(tests []*query.Expr, isGrouped bool) *grammar.Expr {
 	var conditions []*grammar.Expr
 	for _, test := range tests {
-		condition := b.readAntiJoin(test)
+		condition := b.readAntiJoin(test, isGrouped)
 		if condition == nil {
 			condition = b.condition(test)
 		}

@@ -121,14 +121,15 @@ func (b *block) readOtherJoin(x, y *query.Expr) bool {
 	return true
 }
 
-// readAntiJoin reads "a LEFT JOIN b WHERE b.x IS NULL" as NONE, and drops b. It returns nil for any other test.
-func (b *block) readAntiJoin(test *query.Expr) *grammar.Expr {
+// readAntiJoin reads "a LEFT JOIN b WHERE b.x IS NULL" as NONE, and drops b. It returns nil for any other test,
+// such as one that picks the rows to count in each group.
+func (b *block) readAntiJoin(test *query.Expr, isGrouped bool) *grammar.Expr {
 	if test.Kind != query.Test || test.Op != query.IsNull || test.Not || len(b.sources) != 2 {
 		return nil
 	}
 	kept := b.sources[0]
-	missing, _ := b.find(test.Args[0])
-	if missing == nil || !missing.optional || missing.table == kept.table {
+	missing, column := b.find(test.Args[0])
+	if missing == nil || !missing.optional || missing.table == kept.table || isGrouped && b.Column(column).Nullable {
 		return nil
 	}
 	b.sources = b.sources[:1]

@@ -138,7 +138,8 @@ func (d *designer) enrich(p plan) []string {
 	columns := p.columns
 	for _, extra := range extras {
 		extra = strings.Replace(extra, ">self", ">"+p.id, 1)
-		if d.chance(.3) && !slices.ContainsFunc(columns, func(spec string) bool { return meaning(spec) == meaning(extra) }) {
+		isAlike := func(spec string) bool { return meaning(spec) == meaning(extra) || spec == "is_"+extra }
+		if d.chance(.3) && !slices.ContainsFunc(columns, isAlike) {
 			columns = append(columns, extra)
 		}
 	}
@@ -228,7 +229,7 @@ func (d *designer) table(p plan, main bool) {
 		// Many schemas declare nearly everything nullable.
 		c.Nullable = optional || !c.Primary && d.chance(.2)
 	}
-	if main && d.deletion != "" && !taken("deleted") && d.chance(.5) {
+	if main && d.deletion != "" && !taken("deleted") && !taken("is_deleted") && d.chance(.5) {
 		d.addDeletion()
 	}
 	if d.audit != "" {

@@ -12,10 +12,8 @@ import (
 	"testing"
 
 	"sqlgloss/internal/testserver"
-	"sqlgloss/learn/gold"
 	"sqlgloss/learn/synth"
 	"sqlgloss/nl2sql/link"
-	"sqlgloss/nl2sql/question"
 	"sqlgloss/nl2sql/render"
 	"sqlgloss/nl2sql/schema"
 	"sqlgloss/sqlgraph/sqltext"
@@ -82,12 +80,7 @@ func TestPairsRun(t *testing.T) {
 		index := link.NewIndex(db)
 		for _, p := range synth.Generate(db, 80, uint64(i)) {
 			total++
-			links := index.Link(question.Parse(p.Question))
-			var statement *render.Statement
-			tree, err := gold.Convert(links, p.SQL, p.Values)
-			if err == nil {
-				statement, err = render.Query(links, tree)
-			}
+			statement, err := rendered(index, p)
 			if err != nil {
 				unrendered = append(unrendered, fmt.Sprintf("%s: %v\n  %s", p.Question, err, p.SQL))
 				continue
@@ -113,6 +106,33 @@ func TestPairsRun(t *testing.T) {
 	}
 	if compared < total/10 || len(differing) > compared/50 {
 		t.Errorf("too many numbers differ:\n%s", strings.Join(differing, "\n"))
+	}
+}
+
+func TestWrittenPairsRun(t *testing.T) {
+	server := testserver.Shared(t, testserver.MariaDB)
+	written := synth.Written()
+	for i, db := range synth.PlainSchemas() {
+		if i%8 != 0 && !testserver.All() {
+			continue
+		}
+		conn, err := sql.Open("mysql", server.DSN(server.Database(t, script(db)...)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		index := link.NewIndex(db)
+		for _, p := range written[db.Name] {
+			statement, err := rendered(index, p)
+			if err == nil {
+				_, err = conn.ExecContext(t.Context(), statement.SQL)
+			}
+			if err != nil {
+				t.Errorf("%s: %v", p.Question, err)
+			}
+		}
+		if err := conn.Close(); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 

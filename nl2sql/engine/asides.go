@@ -17,6 +17,8 @@ type aside struct {
 	text string // as it was typed
 	// apply changes a query to suit, and reports whether it could.
 	apply func(b *beam, q *grammar.Query) bool
+	// isPreface is set for a sentence that was taken to change nothing. The answer says so.
+	isPreface bool
 }
 
 // A form is one way to word an aside. Its pattern sees the question's words in lower case with a space around each,
@@ -48,11 +50,13 @@ var forms = []form{
 	newForm(`(leave `+some+state+` out(?: of it)?) ,`, readExclusion),
 	newForm(`, (`+state+` (?:are )?(?:excluded|left out|do not count)) ,`, readExclusion),
 	newForm(`, ((?:but )?(?:not|no|non) `+some+state+`(?: only)?) ,`, readExclusion),
+	newForm(`, (`+state+` out) ,`, readExclusion),
 	newForm(`(non ([^ ,]+)) ([^ ,]+)`, readNonDeleted),
 
 	newForm(`, (`+keeping+` `+some+state+`(?: too)?) ,`, readInclusion),
-	newForm(`, (`+state+` (?:included|too|or not)) ,`, readInclusion),
-	newForm(`, ((?:of |in )?(?:any|whatever|regardless of) (?:the |their |its )?([^ ,]+)(?: now)?) ,`, readAnyValue),
+	newForm(`, (`+state+` (?:included|too|or not|as well)) ,`, readInclusion),
+	newForm(`, ((?:of |in )?(?:any|whatever|regardless of|no matter) (?:the |their |its )?([^ ,]+)(?: now)?) ,`,
+		readAnyValue),
 
 	newForm(`(,? ?(?:`+keeping+`|even)(?: [^ ,]+){0,5} `+nothing+`) ,`, always(keepEmptyGroups)),
 	newForm(`(,? ?(?:`+keeping+`|even)(?: [^ ,]+){1,3} (?:with|have|has|had) no [^ ,]+) ,`, always(keepEmptyGroups)),
@@ -69,6 +73,10 @@ func always(
 // liftAsides returns the question without its asides, linked anew, and those.
 func liftAsides(l *link.Links) (*link.Links, []aside) {
 	var asides []aside
+	for preface, found := l.Preface(); found; preface, found = l.Preface() {
+		asides = append(asides, aside{text: l.Source(preface), apply: noChange, isPreface: true})
+		l = l.Index.Link(l.Without(preface))
+	}
 	for _, f := range forms {
 		for {
 			rest, found, ok := f.lift(l)
@@ -105,7 +113,7 @@ func (f form) lift(l *link.Links) (*question.Question, aside, bool) {
 		if apply == nil || len(rest.Tokens) == 0 {
 			continue
 		}
-		found := aside{strings.TrimLeft(l.Source(lifted), ",.;( "), apply}
+		found := aside{text: strings.TrimLeft(l.Source(lifted), ",.;( "), apply: apply}
 		return rest, found, true
 	}
 	return nil, aside{}, false

@@ -75,6 +75,7 @@ func (b *beam) cover(r *reading, u usage) coverage {
 	b.coverCues(&c, r.query, u)
 	b.coverPolarity(&c, r.query, u)
 	b.coverAttachments(&c, r.query)
+	b.coverUnasked(c.features, r)
 	c.features["unused literals"], c.features["strange words"] = float64(len(c.unused)), float64(len(c.strange))
 	c.features["synonyms"] = float64(len(c.guessed))
 	c.features["steps"] = float64(len(r.query.Actions())) / 10

@@ -66,6 +66,8 @@ func TestAWrongReadingShowsItsFault(t *testing.T) {
 			"products alphabetically", "missed cues", "name FROM products ORDER BY price", "name FROM products ORDER BY name",
 			false,
 		},
+		{"list the customers", "unasked tests", "id FROM customers WHERE is_active = 1", "id FROM customers", false},
+		{"average price", "unasked measures", "AVG(weight_grams) FROM products", "AVG(price) FROM products", false},
 		{"kitchen products", "missed values", "name FROM products", "name FROM products WHERE category = 'Kitchen'", false},
 	} {
 		wrong, right := beamOf(t, shop, c.text, "SELECT "+c.wrong), beamOf(t, shop, c.text, "SELECT "+c.right).readings[0]
@@ -121,5 +123,22 @@ func TestCodeSettlesTheFactorBetweenKnownUnits(t *testing.T) {
 		if got := beamOf(t, shop, c.text, c.sql).readings[0].SQL; !strings.Contains(got, c.want) {
 			t.Errorf("%s: %s", c.text, got)
 		}
+	}
+}
+
+func TestAColumnThatEveryTableRepeatsIsReadWhereTheRowsAre(t *testing.T) {
+	shop := Prepare(shoptest.Schema(t, `
+		CREATE TABLE bins (depot CHAR(3), product_id INT, PRIMARY KEY (depot, product_id),
+			FOREIGN KEY (product_id) REFERENCES products (id));
+		CREATE TABLE recalls (id INT PRIMARY KEY, depot CHAR(3), product_id INT,
+			FOREIGN KEY (product_id) REFERENCES products (id));`))
+	b := beamOf(t, shop, "number of recalls for each depot", "SELECT depot, COUNT(*) FROM recalls GROUP BY depot")
+	right := b.readings[0]
+	wrong := right.written.Clone()
+	namesake, _ := shop.Find("bins", "depot")
+	wrong.Select[0].Ref, wrong.Group[0].Ref = namesake, namesake
+	b.useOwnNamesake(wrong)
+	if got := b.newReading(wrong); got == nil || got.SQL != right.SQL {
+		t.Errorf("got %+v", got)
 	}
 }

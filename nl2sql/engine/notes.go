@@ -18,7 +18,7 @@ func (b *beam) notes(r *reading) []string {
 	u := b.usageOf(r)
 	var notes []string
 	for _, note := range slices.Concat(b.wordNotes(r, u), b.dateNotes(u), b.keyNotes(r), b.deletionNotes(r, u),
-		b.moneyNotes(r), monthNotes(r)) {
+		b.moneyNotes(r), monthNotes(r), b.prefaceNotes()) {
 		if !slices.Contains(notes, note) {
 			notes = append(notes, note)
 		}
@@ -137,11 +137,23 @@ func (b *beam) moneyNotes(r *reading) (notes []string) {
 		shown.Select = append(slices.Clip(shown.Select), sort.By)
 	}
 	for _, e := range find(shown, func(e *grammar.Expr) bool { return e.Op == grammar.Column }) {
-		if b.links.Index.Column(e.Ref).Unit == lexicon.Cent {
+		switch {
+		case b.links.Index.Column(e.Ref).Unit != lexicon.Cent:
+		case r.ShownAsWhole:
+			notes = append(notes, fmt.Sprintf("%s holds cents, and is shown divided by 100.", b.nameOf(e.Ref)))
+		case shows(r.query, e) || r.Totals:
 			notes = append(notes, fmt.Sprintf("%s is in cents: add \"in dollars\" to divide by 100.", b.nameOf(e.Ref)))
 		}
 	}
 	return notes
+}
+
+// prefaceNotes do not quote the sentence, since notes hold nothing that a log would have to mask.
+func (b *beam) prefaceNotes() []string {
+	if !slices.ContainsFunc(b.asides, func(a aside) bool { return a.isPreface }) {
+		return nil
+	}
+	return []string{"What stands before the question is taken as background, and picks no rows."}
 }
 
 func monthNotes(r *reading) []string {

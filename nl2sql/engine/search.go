@@ -94,6 +94,7 @@ func (b *beam) decode(encoding *transformer.Encoding, search model.Beam) {
 		if query, err := grammar.Parse(actions); err == nil && !b.decoded[fmt.Sprint(c.Tokens)] {
 			b.decoded[fmt.Sprint(c.Tokens)] = true
 			b.useOwnRevenue(query)
+			b.useOwnNamesake(query)
 			b.add(query, math.Exp(float64(c.Score-c.LogProbs[0])))
 		}
 	}

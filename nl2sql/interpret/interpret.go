@@ -22,6 +22,7 @@ func Schema(db *schema.Database) {
 	markSpareTables(db)
 	addKeys(db)
 	nameAll(db)
+	shared := sharedCodeLists(db)
 	isKey := map[schema.Ref]bool{}
 	isParent, isChild := map[int]bool{}, map[int]bool{}
 	for _, k := range db.Keys {
@@ -37,6 +38,7 @@ func Schema(db *schema.Database) {
 				continue
 			}
 			readCodes(column)
+			readSharedCodes(column, shared)
 			readUnixTime(column)
 			readUnit(column)
 			canMark := column.Class == schema.Flag || column.Class.IsDate() && column.Nullable
@@ -88,6 +90,13 @@ func readUnit(c *schema.Column) {
 	}
 	last := name[len(name)-1]
 	unit, ok := lexicon.UnitOf(last)
+	switch {
+	case last == "m" && len(name) > 1 && lengthName.MatchString(c.Called()):
+		unit, ok = lexicon.UnitOf("metre")
+	case !ok && slices.Contains([]string{"days", "hours", "minutes", "weeks", "months"}, name[0]): // "days open"
+		c.Unit = strings.TrimSuffix(name[0], "s")
+		return
+	}
 	// A birth_year or a week is a point in time, and a price_min is a lowest price.
 	isPoint := slices.Contains([]string{"year", "month", "week", "day", "hour"}, last)
 	isLowest := last == "min" && !lengthOfTime.MatchString(c.Called())
@@ -110,7 +119,10 @@ func readUnit(c *schema.Column) {
 	}
 }
 
-var lengthOfTime = regexp.MustCompile(`duration|length|time|wait|delay|elapsed`)
+var (
+	lengthOfTime = regexp.MustCompile(`duration|length|time|wait|delay|elapsed`)
+	lengthName   = regexp.MustCompile(`length|height|width|depth|distance|altitude|elevation|radius|diameter`)
+)
 
 // isCodeList reports whether a table has little but codes and their descriptions.
 func isCodeList(table *schema.Table) bool {

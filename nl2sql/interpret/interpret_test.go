@@ -47,6 +47,32 @@ func TestCodesAsCommentsWriteThem(t *testing.T) {
 	}
 }
 
+func TestCodesThatOneTableExplainsForAll(t *testing.T) {
+	rows := [][3]string{
+		{"STAGE", "A", "Agreed"}, {"STAGE", "B", "Billed"}, {"GRADE", "A", "Best"}, {"GRADE", "B", "Fair"},
+		{"LEVEL", "1", "Low"}, {"LEVEL", "2 OR 1", "High"},
+	}
+	for _, c := range []struct {
+		column schema.Column
+		want   string
+	}{
+		{column("stage_cd", "char(1)", "", "A", "B"), "[Agreed Billed]"},
+		{column("quality", "char(1)", "see codes, kind GRADE", "A"), "[Best Fair]"},
+		{column("wing", "char(1)", "", "A", "B"), "[A B]"},
+		{column("stage", "char(1)", "", "A", "Z"), "[A Z]"},
+		{column("level", "int", "", "1"), "[1]"}, // its other code would reach the SQL unquoted
+	} {
+		db := &schema.Database{Tables: []schema.Table{
+			{Name: "things", Columns: []schema.Column{c.column}},
+			{Name: "sys_codes", CodeRows: rows},
+		}}
+		Schema(db)
+		if got := fmt.Sprint(db.Tables[0].Columns[0].Values); got != c.want {
+			t.Errorf("%s has the values %s, want %s", c.column.Name, got, c.want)
+		}
+	}
+}
+
 func TestUnitsAndUnixTimes(t *testing.T) {
 	for _, c := range []struct {
 		column schema.Column
@@ -58,6 +84,9 @@ func TestUnitsAndUnixTimes(t *testing.T) {
 		{column("wait", "int", "Time on hold, in seconds", "250"), "second", 0},
 		{column("length_min", "int", "", "250"), "minute", 0},
 		{column("price_min", "int", "", "250"), "", 0},
+		{column("Depth (m)", "int", "", "25"), "metre", 0},
+		{column("size_m", "int", "", "25"), "", 0},
+		{column("Days Open", "int", "", "25"), "day", 0},
 		{column("birth_year", "int", "Year of birth", "1980"), "", 0},
 		{column("created", "int", "", "1700000000", "0"), "", 1},
 		{column("seenAt", "bigint", "", "1700000000000"), "", 1000},

@@ -101,11 +101,12 @@ func (l *Layout) IsLooseKey(r schema.Ref) bool {
 func (l *Layout) IsQuantity(r schema.Ref) bool {
 	_, isKey := l.EdgeOf(r)
 	return l.Column(r).Class == schema.Number && !isKey && !l.Column(r).Primary && !l.IsLooseKey(r) &&
-		!isSerial(l.Column(r))
+		!l.IsSerial(r)
 }
 
-// isSerial reports a column such as "Sample No" or "Notice #", which numbers the rows of a table without a key.
-func isSerial(c *schema.Column) bool {
+// IsSerial reports a column such as "Sample No" or "Notice #", which numbers the rows of a table without a key.
+func (l *Layout) IsSerial(r schema.Ref) bool {
+	c := l.Column(r)
 	return c.Distinct && (strings.HasSuffix(c.Name, "#") || hasSuffix(" "+c.Called(), " no", " number", " id"))
 }
 

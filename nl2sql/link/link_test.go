@@ -20,6 +20,7 @@ func find(db *schema.Database, name string) schema.Ref {
 func TestLinks(t *testing.T) {
 	db := shoptest.Schema(t, "CREATE TABLE regions (id INT PRIMARY KEY, gdp INT, email TEXT, address TEXT, weight "+
 		"INT, cargo_weight INT, steward_id INT, x7 INT,"+
+		" pH INT, crft_no INT, tq_date DATE, vndmst INT,"+
 		" FOREIGN KEY (steward_id) REFERENCES employees (id));")
 	db.Column(find(db, "regions.x7")).Comment = "Coast length, in miles"
 	index := link.NewIndex(db)
@@ -50,6 +51,10 @@ func TestLinks(t *testing.T) {
 		{"steward", "employees", link.InName},
 		{"gross domestic product", "regions.gdp", link.IsName},
 		{"coast length", "regions.x7", link.IsName},
+		{"ph", "regions.pH", link.IsName},
+		{"craft", "regions.crft_no", link.InName},
+		{"tariff quota", "regions.tq_date", link.InName},
+		{"vendor", "regions.vndmst", link.IsName},
 		{"zebra", "orders.total", link.Unlinked},
 	} {
 		if got := index.Link(question.Parse(c.text)).Best(find(db, c.name)); got != c.want {
@@ -79,6 +84,23 @@ func TestAValueIsNotTakenForItsNeighbour(t *testing.T) {
 		links := link.NewIndex(db).Link(question.Parse(text))
 		if value, match := links.Resolve(question.Span{}, find(db, "customers.country")); match != link.NoMatch {
 			t.Errorf("%s is taken for %s", text, value)
+		}
+	}
+}
+
+func TestAPrefaceOnlySaysWhyOneAsks(t *testing.T) {
+	index := link.NewIndex(shoptest.Schema(t))
+	for text, want := range map[string]bool{
+		"I am writing the annual report. How many customers are there?":    true,
+		"The customers seem restless. How many customers are there?":       true,
+		"I only care about the big ones. How many customers are there?":    false,
+		"We had a bad time in 2021. How many orders were placed then?":     false,
+		"The auditor is looking at Germany. How many customers are there?": false,
+		"Some products sell badly. Which of them were never ordered?":      false,
+		"List the things we sell. Give the name and the price.":            false,
+	} {
+		if _, got := index.Link(question.Parse(text)).Preface(); got != want {
+			t.Errorf("%q has a preface: %v", text, got)
 		}
 	}
 }

@@ -13,17 +13,19 @@ teacher instructor professor lecturer tutor|student pupil|doctor physician|car v
 company firm business organization
 title position role job|price cost rate fee charge|sex gender|zip postcode postal|author writer|stock inventory
 length duration runtime|quantity unit|state province|course class|rating score star grade|description summary text
-article story post|manufacturer maker builder producer|reason cause|test sample measurement reading|lender investor backer
-item part component material|plant factory site|writer journalist reporter|pupil learner trainee|guest visitor
+article story post|manufacturer maker builder producer|reason cause|test sample measurement reading
+lender investor backer|item part component material|plant factory site|writer journalist reporter|pupil learner trainee|guest visitor
 refund repayment|tenant renter|owner landlord|driver courier|trip journey ride|meeting session|fault defect failure
-comment remark note|photo picture image|team squad club|match game fixture|region area zone district|quantity tonnage volume`
+comment remark note|photo picture image|team squad club|match game fixture|region area zone district
+quantity tonnage volume`
 
 // implied gives the names of the columns that words speak of without naming them.
 const implied = `long longer longest short shorter shortest lasting running: length duration runtime minute second hour
 old older oldest young younger youngest born age aged eldest: age birth born birthday birthdate
 cheap cheaper cheapest expensive priciest pricey costly priced: price cost rate fee
 dollars euros usd: price cost amount total
-revenue sales spend spent spending turnover income money paid earned takings spender: amount total price revenue payment cost
+revenue sales turnover income earned takings: amount total price revenue payment
+spend spent spending spender money paid: amount total price revenue payment cost
 heavy heavier heaviest light lighter lightest weighs weigh: weight
 tall taller tallest: height|fast faster fastest slow slower slowest: speed|far farthest nearest closest: distance
 big bigger biggest large larger largest small smaller smallest: size area capacity hectare acre

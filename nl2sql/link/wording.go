@@ -11,13 +11,13 @@ import (
 var (
 	lowWords = set(`less least fewer fewest lower lowest low below under beneath smaller smallest min minimum shorter
 		shortest cheaper cheapest lighter lightest slower slowest earlier earliest before prior until younger youngest
-		bottom worse worst rarest poorest weakest narrowest thinnest nearest closest quietest coldest cleanest safest easiest ascending asc
-		increasing < <=`)
+		bottom worse worst rarest poorest weakest narrowest thinnest nearest closest quietest coldest cleanest
+		safest easiest ascending asc increasing < <=`)
 	highWords = set(`more most greater greatest higher highest high above over exceed exceeds exceeding beyond larger
 		largest bigger biggest max maximum longer longest pricier priciest costlier costliest heavier heaviest faster
 		fastest later latest after since newer newest recent recently older oldest elder eldest top better best richest
-		strongest widest deepest farthest furthest taller tallest busiest warmest hottest dearest dirtiest descending desc decreasing
-		reverse reversed > >=`)
+		strongest widest deepest farthest furthest taller tallest busiest warmest hottest dearest dirtiest
+		descending desc decreasing reverse reversed > >=`)
 	ageWords      = set("old older oldest elder eldest young younger youngest")
 	negatingWords = set(`no not never none nobody nothing without except excluding exclude outside neither nor lack
 		lacks lacking missing non cannot != <> dont doesnt didnt havent hasnt arent isnt`)
@@ -39,7 +39,8 @@ func (l *Links) Lean(token int) int {
 func (l *Links) gradedWord(token int) string {
 	word := l.terms[token].word
 	if (word == "most" || word == "more") && token+1 < len(l.terms) {
-		if superlative := strings.TrimSuffix(l.terms[token+1].word, "e") + "est"; lowWords[superlative] || ageWords[superlative] {
+		superlative := strings.TrimSuffix(l.terms[token+1].word, "e") + "est"
+		if lowWords[superlative] || ageWords[superlative] {
 			return superlative
 		}
 	}

@@ -33,6 +33,8 @@ type Snapshot struct {
 	Hidden map[string][]string
 	// UnusedTerms are the glossary's entries that name nothing here.
 	UnusedTerms []string
+	// Names is a hash of the tables and columns. A tree of one snapshot fits another with the same.
+	Names [sha256.Size]byte
 }
 
 // Cache keeps the samples of each viewer. It is safe for concurrent use.
@@ -90,7 +92,7 @@ func (c *Cache) Read(ctx context.Context, s dbconn.Session, question string) (*S
 		db := newDatabase(visible, next.samples)
 		unused := terms.Apply(db)
 		interpret.Schema(db)
-		next.snapshot = &Snapshot{Index: link.NewIndex(db), Hidden: hidden, UnusedTerms: unused}
+		next.snapshot = &Snapshot{Index: link.NewIndex(db), Hidden: hidden, UnusedTerms: unused, Names: namesOf(db)}
 	}
 	c.put(viewer, next)
 	return next.snapshot, nil

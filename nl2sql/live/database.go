@@ -1,6 +1,8 @@
 package live
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -36,6 +38,9 @@ func newDatabase(visible *catalog.Schema, samples map[string]*sample) *schema.Da
 
 func newTable(t *catalog.Table, sampled *sample) schema.Table {
 	table := schema.Table{Name: t.Name, Natural: schema.Natural(t.Name), Comment: t.Comment, View: t.View, Rows: t.Rows}
+	if sampled != nil {
+		table.CodeRows = sampled.codes
+	}
 	// With part of a primary key unreadable, the rest identifies nothing.
 	wholeKey := !slices.ContainsFunc(t.PrimaryKey, func(name string) bool {
 		return !slices.ContainsFunc(t.Columns, func(c catalog.Column) bool { return c.Name == name })
@@ -87,4 +92,15 @@ func addForeignKey(db *schema.Database, table string, key catalog.ForeignKey, gr
 			db.Keys = append(db.Keys, pair)
 		}
 	}
+}
+
+func namesOf(db *schema.Database) [sha256.Size]byte {
+	hash := sha256.New()
+	for _, table := range db.Tables {
+		fmt.Fprintln(hash, table.Name)
+		for _, column := range table.Columns {
+			fmt.Fprintf(hash, "\t%s\n", column.Name)
+		}
+	}
+	return [sha256.Size]byte(hash.Sum(nil))
 }

@@ -38,6 +38,7 @@ const (
 type sample struct {
 	columns []columnSample // nil if the table could not be read
 	whole   bool           // of all the table's rows
+	codes   [][3]string    // see schema.Table.CodeRows
 	taken   time.Time
 	cost    time.Duration
 }
@@ -57,7 +58,10 @@ type columnSample struct {
 }
 
 func (s *sample) equal(other *sample) bool {
-	return other != nil && slices.EqualFunc(s.columns, other.columns, func(a, b columnSample) bool {
+	if other == nil || !slices.Equal(s.codes, other.codes) {
+		return false
+	}
+	return slices.EqualFunc(s.columns, other.columns, func(a, b columnSample) bool {
 		return a.complete == b.complete && a.distinct == b.distinct && a.low == b.low && a.high == b.high &&
 			slices.Equal(a.values, b.values)
 	})
@@ -120,7 +124,30 @@ func takeSample(ctx context.Context, s dbconn.Session, t *catalog.Table, q quota
 		taken.columns[c] = summarise(result.Rows, i, keep)
 		taken.columns[c].complete = taken.columns[c].complete && taken.whole
 	}
+	if taken.whole {
+		taken.codes = codeRows(t, indexes, result.Rows)
+	}
 	return taken, nil
+}
+
+// codeRows returns the rows of a table that begins with a kind, a code and a label, after an id if it has one.
+func codeRows(t *catalog.Table, sampled []int, rows [][][]byte) (codes [][3]string) {
+	const maxRows, maxColumns = 1000, 7
+	first := 0
+	if len(t.PrimaryKey) == 1 {
+		first = 1
+	}
+	if len(rows) > maxRows || len(t.Columns) > maxColumns || len(sampled) < first+3 || len(t.ForeignKeys) > 0 {
+		return nil
+	}
+	isText := func(field int) bool { return schema.ClassOf(t.Columns[sampled[field]].Type) == schema.Text }
+	if !isText(first) || !isText(first+2) {
+		return nil
+	}
+	for _, row := range rows {
+		codes = append(codes, [3]string{string(row[first]), string(row[first+1]), string(row[first+2])})
+	}
+	return codes
 }
 
 // summarise keeps the first distinct values of one field of the rows.

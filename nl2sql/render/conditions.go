@@ -155,7 +155,21 @@ func (b *block) withSubquery(e *grammar.Expr) string {
 	if e.Op == grammar.In || e.Op == grammar.Equal || e.Op == grammar.NotEqual {
 		return subject + " " + not(excluded) + "IN (" + list + ")"
 	}
+	if b.saysAll() && q.Limit == nil && q.Next == nil {
+		return negate(subject+" "+e.Op.String()+" ALL ("+b.query(q, forExcluding)+")", e.Negated)
+	}
 	return negate(subject+" "+e.Op.String()+" ANY ("+list+")", e.Negated)
+}
+
+// saysAll reports a question with "than all" or "than every".
+func (r *renderer) saysAll() bool {
+	tokens := r.links.Tokens
+	for i := 1; i < len(tokens); i++ {
+		if tokens[i-1].Word == "than" && slices.Contains([]string{"all", "every", "each"}, tokens[i].Word) {
+			return true
+		}
+	}
+	return false
 }
 
 func (b *block) compare(e *grammar.Expr) string {

@@ -47,7 +47,12 @@ func (b *block) expr(e *grammar.Expr) string {
 		if part := b.operand(e.Args[0]); b.aggregates(e.Args[0]) == (b.q.Group != nil) {
 			return "100 * " + part + " / SUM(" + part + ") OVER ()"
 		}
-	case grammar.Round, grammar.Abs, grammar.Length, grammar.Now:
+	case grammar.Round:
+		if change, ok := b.conversionOf(e.Args[0]); ok {
+			return fmt.Sprintf(e.Op.Operator().SQL, b.convert(change), b.expr(e.Args[1]))
+		}
+		return format(e, b.expr)
+	case grammar.Abs, grammar.Length, grammar.Now:
 		return format(e, b.expr)
 	case grammar.Band:
 		return b.band(e)
@@ -200,7 +205,8 @@ func (b *block) summand(measure *grammar.Expr) string {
 func (b *block) expectQuantity(e *grammar.Expr) {
 	_, foreign := b.EdgeOf(e.Ref)
 	class := b.classOf(e)
-	isCode := e.Op == grammar.Column && (foreign || b.IsReferenced(e.Ref) || b.Column(e.Ref).Codes != nil)
+	isCode := e.Op == grammar.Column &&
+		(foreign || b.IsReferenced(e.Ref) || b.Column(e.Ref).Codes != nil || b.IsSerial(e.Ref))
 	if class != schema.Number && class != schema.Flag || isCode {
 		b.Oddness++
 	}

@@ -54,7 +54,8 @@ func (b *block) outputs(shown []*grammar.Expr, p purpose) []output {
 	for i, e := range shown {
 		o := output{sql: b.expr(e)}
 		change, isConverted := b.conversionOf(e)
-		isConverted = isConverted && p == forReading
+		isAsked := change.token >= 0 || e.Op != grammar.Column || slices.Contains(b.q.Select, e) // not one of a whole row
+		isConverted = isConverted && p == forReading && isAsked
 		if isConverted {
 			o.sql = b.convert(change)
 		}

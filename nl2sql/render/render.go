@@ -34,6 +34,7 @@ type Statement struct {
 	Units []int         // tokens that name a unit which it has converted to or from
 	// TakenAsWhole lists the columns in cents that a bare number was compared with, as so many whole units.
 	TakenAsWhole []schema.Ref
+	ShownAsWhole bool // cents are shown in whole units, although no word asks for a unit
 }
 
 // Covers reports whether s is plainly the other query, perhaps with more columns.

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 	"slices"
@@ -86,6 +87,14 @@ func (r *renderer) storedUnit(e *grammar.Expr) lexicon.Unit {
 		if unit := r.storedUnit(e.Args[0]); unit == r.storedUnit(e.Args[1]) {
 			return unit
 		}
+	case grammar.Multiply, grammar.Divide: // a price times a quantity, or a total for each of so many
+		left, right := r.storedUnit(e.Args[0]), r.storedUnit(e.Args[1])
+		if left.Name == lexicon.Cent && right.Name != lexicon.Cent && !e.Args[1].Op.IsConstant() {
+			return left
+		}
+		if e.Op == grammar.Multiply && right.Name == lexicon.Cent && left.Name != lexicon.Cent {
+			return right
+		}
 	}
 	return lexicon.Unit{}
 }
@@ -102,7 +111,7 @@ func unscaled(e *grammar.Expr, op grammar.Symbol) *grammar.Expr {
 type conversion struct {
 	quantity *grammar.Expr
 	from, to lexicon.Unit
-	token    int
+	token    int // -1 if none does
 }
 
 // conversionOf finds whether the question wants e in another unit than its column's. It takes the place
@@ -116,11 +125,19 @@ func (r *renderer) conversionOf(e *grammar.Expr) (conversion, bool) {
 			return conversion{quantity, stored, said, i}, true
 		}
 	}
+	if stored.Name == lexicon.Cent && !r.links.Mentions(lexicon.Cent) { // nobody thinks in cents
+		dollar, _ := lexicon.UnitOf(lexicon.Dollar)
+		return conversion{quantity, stored, dollar, -1}, true
+	}
 	return conversion{}, false
 }
 
 func (b *block) convert(c conversion) string {
-	b.Units = append(b.Units, c.token)
+	if c.token >= 0 {
+		b.Units = append(b.Units, c.token)
+	} else {
+		b.ShownAsWhole = true
+	}
 	if c.to.Size < c.from.Size {
 		return fmt.Sprintf("%s * %d", b.operand(c.quantity), c.from.Size/c.to.Size)
 	}
@@ -132,7 +149,10 @@ func (r *renderer) convertedHeading(c conversion) string {
 	if _, endsInUnit := lexicon.UnitOf(words[len(words)-1]); endsInUnit {
 		words = words[:len(words)-1]
 	}
-	return strings.Join(append(words, r.links.Tokens[c.token].Word), "_")
+	if c.token >= 0 {
+		words = append(words, r.links.Tokens[c.token].Word)
+	}
+	return cmp.Or(strings.Join(words, "_"), "amount")
 }
 
 // withOwnUnit drops the model's factors from a number whose unit, and whose subject's, are both known.

@@ -51,6 +51,8 @@ type Table struct {
 	View     bool
 	Rows     int64 // an estimate; 0 when unknown
 	Columns  []Column
+	// CodeRows has all rows of a small table that may explain the codes of other tables: a kind, a code, a label.
+	CodeRows [][3]string
 
 	// Package interpret sets the rest.
 	Naming
