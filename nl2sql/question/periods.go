@@ -228,10 +228,15 @@ func (p phrase) pastWeekdays() (*Period, int) {
 
 var shortUnits = map[string]Unit{"m": Minutes, "h": Hours, "d": Days}
 
-// looselyPast reads "last 24h", "past half hour", "last couple of days" and "day before yesterday".
+// looselyPast reads "last 24h", "past half hour", "last couple of days", "day before yesterday",
+// and "start of the month" after "since".
 func (p phrase) looselyPast() (*Period, int) {
 	if p.is(0, "day") && p.is(1, "before") && p.is(2, "yesterday") && p.is(-1, "the") {
 		return daysFromToday(-2), 3
+	}
+	isStart := p.is(-2, "since") && p.is(0, "start", "beginning") && p.is(1, "of") && p.is(2, "the", "this")
+	if unit, ok := p.unit(3); ok && isStart && unit >= Days {
+		return &Period{Form: Calendar, Unit: unit}, 4
 	}
 	if !p.is(0, "last", "past") {
 		return nil, 0
