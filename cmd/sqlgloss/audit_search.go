@@ -13,31 +13,51 @@ import (
 const stepsUsage = "print the whole explanation under each summary"
 
 func init() {
-	var last uint
+	var view review.View
 	var steps bool
 	cmd := asQuery(&cobra.Command{
 		Use:   "search --audit-dir DIR [filters] [WORD...]",
 		Short: "Print the records that match, oldest first",
 		Long: `Print every record that matches all the filters, oldest first. Each write is
 marked as committed, rolled back or unknown. With --session, --conn or --txn the
-records are told as a story.
+records are told as a story. With --group-by or --count they are summed up.
 
 Names ignore case and take * for any text. Several, with commas between, mean any of them.`,
 		Example: `  sqlgloss audit search --audit-dir ./audit --table orders --writes --since "yesterday 18:00"
   sqlgloss audit search --audit-dir ./audit --risk '*' --since 2h --json
+  sqlgloss audit search --audit-dir ./audit --writes --since 7d --group-by user --sort rows --top 5
   sqlgloss audit search --audit-dir ./audit --txn 1207`,
-	}, func(cmd *cobra.Command, q *query) error { return search(cmd, q, int(last), steps) })
-	cmd.Flags().UintVar(&last, "last", 0, "print only the last `N` matches")
+	}, func(cmd *cobra.Command, q *query) error { return search(cmd, q, view, steps) })
+	for _, key := range review.ViewKeys {
+		set := func(value string) error { return view.Set(key.Name, value) }
+		if key.Value == "" {
+			cmd.Flags().BoolFunc(key.Name, key.Help, set)
+		} else {
+			cmd.Flags().Var(viewFlag{key.Value, set}, key.Name, key.Help)
+		}
+	}
 	cmd.Flags().BoolVar(&steps, "steps", false, stepsUsage)
 	auditCommand.AddCommand(cmd)
 }
 
-func search(cmd *cobra.Command, q *query, last int, steps bool) error {
-	source, countUnseen := q.source.WatchUnseen(q.filter)
-	entries := source.Entries(cmd.Context(), q.filter)
-	if last > 0 {
-		entries = source.Last(cmd.Context(), q.filter, last)
+type viewFlag struct {
+	placeholder string
+	set         func(string) error
+}
+
+func (f viewFlag) String() string         { return "" }
+func (f viewFlag) Type() string           { return f.placeholder }
+func (f viewFlag) Set(value string) error { return f.set(value) }
+
+func search(cmd *cobra.Command, q *query, view review.View, steps bool) error {
+	if err := view.Check(); err != nil {
+		return err
 	}
+	if view.Sums() {
+		return sumUp(cmd, q, view)
+	}
+	source, countUnseen := q.source.WatchUnseen(q.filter)
+	entries := source.Pick(cmd.Context(), q.filter, view)
 	out := present.NewPrinter(cmd.OutOrStdout(), q.format, q.zone)
 	out.Steps = steps
 	found := false
@@ -59,6 +79,21 @@ func search(cmd *cobra.Command, q *query, last int, steps bool) error {
 		}
 	}
 	if err := out.Flush(); err != nil {
+		return err
+	}
+	return warnOfUnseen(cmd, countUnseen)
+}
+
+func sumUp(cmd *cobra.Command, q *query, view review.View) error {
+	source, countUnseen := q.source.WatchUnseen(q.filter)
+	grouping, err := source.Groups(cmd.Context(), q.filter, view, q.zone)
+	if err == nil && grouping.Total.Count == 0 {
+		err = q.source.WhyEmpty(cmd.Context(), q.filter)
+	}
+	if err != nil {
+		return err
+	}
+	if err := present.Groups(cmd.OutOrStdout(), grouping, q.format, q.zone); err != nil {
 		return err
 	}
 	return warnOfUnseen(cmd, countUnseen)
