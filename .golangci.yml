@@ -140,12 +140,18 @@ linters:
             - sqlgloss/review/store
         review:
           <<: *ours
-          files: ["${config-path}/review/**", "!$test"]
+          files: ["${config-path}/review/**", "!${config-path}/review/ask/**", "!$test"]
           allow:
             - sqlgloss/review
             - sqlgloss/audit
             - sqlgloss/sqlgraph
             - sqlgloss/internal/tabular
+        review-ask:
+          <<: *ours
+          files: ["${config-path}/review/ask/**", "!$test"]
+          allow:
+            - sqlgloss/review$
+            - sqlgloss/nl2sql
         config:
           <<: *ours
           files: ["${config-path}/config/**", "!$test"]

@@ -2,6 +2,7 @@
 //
 //	review                      filters, search, effects, sums and proof: the same code for every store
 //	review/store                the seam, with a package for each store: folder and clickhouse
+//	review/ask                  a question in English as a search
 //	review/present              text, JSON and CSV
 //	review/page                 the HTML that the next two share
 //	review/report, /console

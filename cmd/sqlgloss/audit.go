@@ -115,6 +115,7 @@ func (f *filterFlag) Set(value string) error {
 
 // query is what tail, search and summary share.
 type query struct {
+	flags   *sourceFlags
 	source  *review.Source
 	filter  review.Filter
 	format  present.Format
@@ -124,11 +125,17 @@ type query struct {
 
 // asQuery gives cmd the flags of a query, and lets it fail after run if lines had to be skipped.
 func asQuery(cmd *cobra.Command, run func(cmd *cobra.Command, q *query) error) *cobra.Command {
+	return asReading(cmd, new(filterFlags), run)
+}
+
+// asReading is asQuery for a command that may have no filters.
+func asReading(cmd *cobra.Command, filters *filterFlags, run func(cmd *cobra.Command, q *query) error) *cobra.Command {
 	var source sourceFlags
-	var filters filterFlags
 	source.add(cmd)
 	source.addConfig(cmd)
-	filters.add(cmd)
+	if filters != nil {
+		filters.add(cmd)
+	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON Lines")
 	asCSV := cmd.Flags().Bool("csv", false, "print CSV")
 	cmd.MarkFlagsMutuallyExclusive("json", "csv")
@@ -136,12 +143,14 @@ func asQuery(cmd *cobra.Command, run func(cmd *cobra.Command, q *query) error) *
 		// A search makes much garbage and keeps little, so the collector can wait, up to a limit.
 		debug.SetGCPercent(400)
 		debug.SetMemoryLimit(130 << 20)
-		q := new(query)
+		q := &query{flags: &source}
 		q.zone, err = source.zone()
 		if err != nil {
 			return err
 		}
-		q.filter, err = filters.filter(words, q.zone)
+		if filters != nil {
+			q.filter, err = filters.filter(words, q.zone)
+		}
 		if err != nil {
 			return err
 		}
