@@ -48,6 +48,8 @@ func (c *Console) routes() http.Handler {
 		action: "Reads the summary by shape", tab: "shapes", filters: true, options: []string{"sort", "format"},
 		check: func(v *visit) error { return v.checkFormat("csv", "json", "") }, serve: (*visit).shapes,
 	})
+	add("/groups", groupsRoute)
+	add("/ask", askRoute)
 	add("/chain", route{action: "Verifies the log", tab: "chain", serve: (*visit).chain})
 	for _, kind := range report.Kinds {
 		add("/reports/"+kind.Name, route{

@@ -31,8 +31,9 @@ type visit struct {
 	filter  review.Filter
 	skipped atomic.Uint64 // damaged lines
 
-	Tab  string
-	Data any
+	Tab   string
+	Data  any
+	Asked *asked
 }
 
 // problem is an error with its HTTP status.
@@ -104,7 +105,7 @@ func (v *visit) readQuery(route route) error {
 		}
 		switch {
 		case slices.Contains(route.options, key):
-			if len(value) > maxOption {
+			if len(value) > maxOption && key != questionKey {
 				return badRequest("%s is too long.", key)
 			}
 		case !route.filters || fieldLabels[key] == "":
@@ -137,10 +138,10 @@ func (v *visit) Link(path string, pairs ...string) string {
 
 // Search is Link with only the filters.
 func (v *visit) Search(path string, pairs ...string) string {
-	if v.Tab != "feed" && v.Tab != "shapes" || v.r.URL.Path == "/record" {
+	if !slices.Contains([]string{"feed", "shapes", "groups"}, v.Tab) || v.r.URL.Path == "/record" {
 		return path + "?since=24h"
 	}
-	return v.Link(path, append([]string{"page", "", "sort", "", "format", ""}, pairs...)...)
+	return v.Link(path, slices.Concat([]string{"page", "", questionKey, ""}, withoutView(), pairs)...)
 }
 
 // Source says where the logs are.
