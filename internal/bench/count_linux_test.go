@@ -14,6 +14,7 @@ import (
 // tally describes the statements in a log.
 type tally struct {
 	succeeded, byModel, bytes int
+	withTLS                   int // logins that had it on both legs
 	packed, unpacked          int // the sizes of the compressed segments
 }
 
@@ -50,6 +51,9 @@ func (t *tally) add(b *testing.B, segment audit.Segment) {
 	for lines.Scan() {
 		has := func(text string) bool { return bytes.Contains(lines.Bytes(), []byte(text)) }
 		t.bytes += len(lines.Bytes()) + 1
+		if has(`"tls":true`) && has(`"backend_tls":true`) {
+			t.withTLS++
+		}
 		if has(`"event":"query"`) && has(`"outcome":"ok"`) && has(`"explanation":"`) {
 			t.succeeded++
 			if has(`"explained_by":"graph2seq"`) {

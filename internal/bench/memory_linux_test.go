@@ -41,8 +41,8 @@ func BenchmarkMillionRows(b *testing.B) {
 	ours.stopAndCount(b, sent)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(ratio.median(), "of-direct")
-	report("1M-row result", fmt.Sprintf("%s of direct, %.1f MB more", ratio, grown), "0.9, 20 MB",
-		ratio.median() >= 0.9 && grown < 20,
+	report("1M-row result", fmt.Sprintf("%s of direct, %.1f MB more", ratio, grown), "0.95, 20 MB",
+		ratio.median() >= 0.95 && grown < 20,
 		fmt.Sprintf("%.0f rows a second; HAProxy %s of direct", rates[2].median(), rates[1].over(rates[0])))
 }
 
@@ -50,10 +50,13 @@ func BenchmarkMillionRows(b *testing.B) {
 func BenchmarkIdleConnections(b *testing.B) {
 	const connections = 5000
 	server := startServer(b)
-	for _, leg := range [][2]string{{"clear", "false"}, {"TLS", "skip-verify"}} {
-		b.Run(leg[0], func(b *testing.B) {
+	for _, leg := range []struct {
+		name, tls string
+		target    float64 // KB
+	}{{"clear", "false", 8}, {"TLS", "skip-verify", 40}} {
+		b.Run(leg.name, func(b *testing.B) {
 			ours := startSqlgloss(b, server.Addr)
-			pool, err := sql.Open("mysql", fmt.Sprintf("root@tcp(%s)/sbtest?tls=%s", ours.addr, leg[1]))
+			pool, err := sql.Open("mysql", fmt.Sprintf("root@tcp(%s)/sbtest?tls=%s", ours.addr, leg.tls))
 			must(b, err)
 			defer pool.Close()
 			before := ours.resetPeak(b)
@@ -68,9 +71,10 @@ func BenchmarkIdleConnections(b *testing.B) {
 			grown := ours.megabytes(b, "VmHWM") - before
 			ours.stopAndCount(b, connections)
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(grown, "MB")
-			report("5,000 idle connections, "+leg[0], fmt.Sprintf("%.0f MB more", grown), "250 MB", grown < 250,
-				fmt.Sprintf("%.0f MB with none", before))
+			each := grown * 1000 / connections
+			b.ReportMetric(each, "KB/conn")
+			report("an idle connection, "+leg.name, fmt.Sprintf("%.1f KB", each), fmt.Sprint(leg.target, " KB"),
+				each <= leg.target, fmt.Sprintf("%.0f MB with none, %.0f MB more with %d", before, grown, connections))
 		})
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"sqlgloss/audit"
 	"sqlgloss/internal/testserver"
 )
 
@@ -50,7 +51,14 @@ func must(b *testing.B, err error) {
 
 func output(b *testing.B, name string, args ...string) string {
 	b.Helper()
-	out, err := exec.Command(testserver.Tool(b, name), args...).CombinedOutput()
+	return outputIn(b, "", name, args...)
+}
+
+func outputIn(b *testing.B, dir, name string, args ...string) string {
+	b.Helper()
+	cmd := exec.Command(testserver.Tool(b, name), args...)
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
 	if err != nil {
 		b.Fatalf("%s: %v\n%s", name, err, out)
 	}
@@ -112,7 +120,7 @@ func (p *process) start(b *testing.B, name string, args ...string) *process {
 func startHAProxy(b *testing.B, backend string) *process {
 	p, file := &process{addr: testserver.FreeAddr(b)}, filepath.Join(b.TempDir(), "haproxy.cfg")
 	must(b, os.WriteFile(file, fmt.Appendf(nil, `global
-  maxconn 100
+  maxconn 200
 listen mysql
   mode tcp
   timeout connect 5s
@@ -124,12 +132,15 @@ listen mysql
 	return p.start(b, "haproxy", "-db", "-f", file)
 }
 
-// startSqlgloss uses the default settings.
-func startSqlgloss(b *testing.B, backend string) *process { return startBuild(b, *binary, backend) }
+// startSqlgloss uses the default settings, and ten rules.
+func startSqlgloss(b *testing.B, backend string) *process {
+	return startBuild(b, *binary, backend, "--config", "testdata/rules.yaml")
+}
 
-func startBuild(b *testing.B, build, backend string) *process {
+func startBuild(b *testing.B, build, backend string, flags ...string) *process {
 	p := &process{addr: testserver.FreeAddr(b), log: b.TempDir()}
-	return p.start(b, build, "serve", "--listen", p.addr, "--backend", backend, "--audit-dir", p.log)
+	serve := []string{"serve", "--listen", p.addr, "--backend", backend, "--audit-dir", p.log}
+	return p.start(b, build, append(serve, flags...)...)
 }
 
 func (p *process) kill() {
@@ -160,6 +171,18 @@ func (p *process) settle(b *testing.B) {
 	for before := time.Duration(-1); before != p.cpu(b); time.Sleep(50 * time.Millisecond) {
 		before = p.cpu(b)
 	}
+}
+
+// lastWrite is when the log last grew. It is zero for HAProxy.
+func (p *process) lastWrite(b *testing.B) time.Time {
+	if p.log == "" {
+		return time.Time{}
+	}
+	segments, err := audit.Segments(p.log)
+	must(b, err)
+	info, err := os.Stat(segments[len(segments)-1].Path)
+	must(b, err)
+	return info.ModTime()
 }
 
 // megabytes reads VmRSS, or its peak, VmHWM.
