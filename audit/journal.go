@@ -32,6 +32,7 @@ const (
 	entryFrame    = 4 + 4
 	entryKeys     = 1 + 3*8
 
+	usualEntryBytes  = 1 << 10
 	journalFileBytes = 256 << 10
 	// maxJournalBytes is only reached while the log cannot be written and the proxy serves on.
 	maxJournalBytes = 256 << 20
@@ -58,8 +59,6 @@ type Journal struct {
 	spare      []*journalFile
 	generation uint64
 	bytes      int // of the live files
-	// packed is reused. On the stack it would double that of every connection.
-	packed []byte
 }
 
 // JournalEntry is a record that the log may not have yet.
@@ -105,12 +104,10 @@ func NewJournal(log *Writer) *Journal {
 
 // Add keeps an entry. It keeps no part of e itself.
 func (j *Journal) Add(e JournalEntry) (Ticket, error) {
+	var room [usualEntryBytes]byte
+	packed := appendPacked(room[:0], e.Record)
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	packed := appendPacked(j.packed[:0], e.Record)
-	if len(packed) <= journalFileBytes {
-		j.packed = packed
-	}
 	f, err := j.fileWithRoom(entryFrame + entryKeys + len(packed))
 	if err == nil {
 		err = j.touch(f, func() { f.put(e, packed) })

@@ -3,27 +3,35 @@ package audit
 import (
 	"encoding/binary"
 	"encoding/json"
-	"slices"
 	"time"
+	"unsafe"
 )
 
 // A record in the journal is a run of fields: the field's row in Fields, as one byte, and its value.
 // A number is a varint, and a text or a list starts with its length. Each statement is kept twice
 // before its client goes on, and this takes a sixth of the time of JSON.
 
-// packedFields are those that a record has before the writer frames it, side by side in memory.
+// packedFields are those that a record has before the writer frames it.
 var packedFields = func() (packed []packedField) {
 	for row, f := range Fields {
 		if !f.framing {
-			packed = append(packed, packedField{*f, byte(row)})
+			packed = append(packed, packedField{uint16(f.offset), f.form, byte(row), f.zeroIsEmpty})
 		}
 	}
 	return packed
 }()
 
+// packedField is small, since packing runs between system calls, when little is left in the processor's cache.
 type packedField struct {
-	Field
-	row byte
+	offset      uint16
+	form        form
+	row         byte
+	zeroIsEmpty bool
+}
+
+// packedSlot is slot for a packedField.
+func packedSlot[T any](f packedField, r *Record) *T {
+	return (*T)(unsafe.Add(unsafe.Pointer(r), f.offset))
 }
 
 func appendText(out []byte, text string) []byte {
@@ -39,38 +47,38 @@ func appendList(out []byte, list []string) []byte {
 }
 
 func appendPacked(out []byte, r *Record) []byte {
-	for i := range packedFields {
-		f := &packedFields[i]
-		if f.isPlainlyEmpty(r) || f.form == formBool && !*slot[bool](&f.Field, r) {
+	for _, f := range packedFields {
+		isPlainlyEmpty := f.zeroIsEmpty && *packedSlot[[8]byte](f, r) == [8]byte{}
+		if isPlainlyEmpty || f.form == formBool && !*packedSlot[bool](f, r) {
 			continue
 		}
 		out = append(out, f.row)
 		switch f.form {
 		case formText:
-			out = appendText(out, *slot[string](&f.Field, r))
+			out = appendText(out, *packedSlot[string](f, r))
 		case formUint:
-			out = binary.AppendUvarint(out, *slot[uint64](&f.Field, r))
+			out = binary.AppendUvarint(out, *packedSlot[uint64](f, r))
 		default:
-			out = appendPackedValue(out, &f.Field, r)
+			out = appendPackedValue(out, f, r)
 		}
 	}
 	return out
 }
 
-func appendPackedValue(out []byte, f *Field, r *Record) []byte {
+func appendPackedValue(out []byte, f packedField, r *Record) []byte {
 	switch f.form {
 	case formTime:
-		return binary.AppendUvarint(out, uint64(slot[time.Time](f, r).UnixMicro()))
+		return binary.AppendUvarint(out, uint64(packedSlot[time.Time](f, r).UnixMicro()))
 	case formInt64:
-		return binary.AppendUvarint(out, uint64(*slot[int64](f, r)))
+		return binary.AppendUvarint(out, uint64(*packedSlot[int64](f, r)))
 	case formOptionalUint:
-		return binary.AppendUvarint(out, **slot[*uint64](f, r))
+		return binary.AppendUvarint(out, **packedSlot[*uint64](f, r))
 	case formOptionalText:
-		return appendText(out, **slot[*string](f, r))
+		return appendText(out, **packedSlot[*string](f, r))
 	case formList:
-		return appendList(out, *slot[[]string](f, r))
+		return appendList(out, *packedSlot[[]string](f, r))
 	case formReach:
-		list := *slot[[]Reach](f, r)
+		list := *packedSlot[[]Reach](f, r)
 		out = binary.AppendUvarint(out, uint64(len(list)))
 		for i := range list {
 			reach := &list[i]
@@ -81,7 +89,7 @@ func appendPackedValue(out []byte, f *Field, r *Record) []byte {
 		}
 		return out
 	case formParams:
-		params := *slot[[]Param](f, r)
+		params := *packedSlot[[]Param](f, r)
 		out = binary.AppendUvarint(out, uint64(len(params)))
 		for _, p := range params {
 			out = binary.AppendUvarint(out, uint64(p.Kind))
@@ -90,7 +98,7 @@ func appendPackedValue(out []byte, f *Field, r *Record) []byte {
 		}
 		return out
 	}
-	text, _ := json.Marshal(f.In(r)) // the rare forms; the log is about to encode them too
+	text, _ := json.Marshal(Fields[f.row].In(r)) // the rare forms; the log is about to encode them too
 	return appendText(out, string(text))
 }
 
@@ -144,11 +152,10 @@ func unpack(data []byte, r *Record) bool {
 	for len(u.rest) > 0 {
 		row := u.rest[0]
 		u.rest = u.rest[1:]
-		at := slices.IndexFunc(packedFields, func(f packedField) bool { return f.row == row })
-		if at < 0 {
+		if int(row) >= len(Fields) || Fields[row].framing {
 			return false
 		}
-		u.field(&packedFields[at].Field, r)
+		u.field(Fields[row], r)
 	}
 	return !u.failed
 }

@@ -22,7 +22,8 @@ func unframedRecord() *Record {
 		Params:  []Param{{}, {Kind: ParamText, Value: "é", Bytes: 9000}, {Kind: ParamUnknown}},
 		Detail:  json.RawMessage(`{"batch":2}`),
 	}
-	for _, f := range packedFields {
+	for _, packed := range packedFields {
+		f := Fields[packed.row]
 		switch v := f.value(r); v.Kind() {
 		case reflect.String:
 			v.SetString("the " + f.Name)

@@ -90,7 +90,7 @@ func (q *queue) pushSync(synced chan error) bool {
 	return q.add(nil, 0, func(it *item) { it.synced = synced })
 }
 
-// add fills an item in its place, since a copy on the way would double each connection's stack.
+// add fills an item in its place, which spares a copy.
 func (q *queue) add(from *share, size int, fill func(*item)) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -193,11 +193,13 @@ func (q *queue) release(items []item) {
 	q.room.Broadcast()
 }
 
+// reset keeps the memory of a large batch for as long as large ones come, since to grow one holds up all sessions.
 func (b *batch) reset() {
-	const keptItems = 2048
+	const keptItems, shrinkFactor = 2048, 8
 	clear(b.items)
+	isOversized := cap(b.items) > max(keptItems, shrinkFactor*len(b.items))
 	*b = batch{items: b.items[:0]}
-	if cap(b.items) > keptItems {
+	if isOversized {
 		b.items = nil
 	}
 }

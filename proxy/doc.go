@@ -31,7 +31,7 @@
 // A turn is still plain blocking code, the same for TLS, compression and every system. Before anything that
 // waits or takes long it calls sockets.Leave, and goes on as a goroutine of its own: for a packet of a login, for
 // more than quickBytes of SQL or of compression, for a budget, for the phase, and for a peer or a lock that is
-// not ready. Hooks do the same with Conn.WillWait. To forget it costs others a few milliseconds, and nothing else.
+// not ready. Hooks do the same with Conn.WillWait. To forget it costs others up to 20 ms, and nothing else.
 //
 // These always have a goroutine of their own:
 //

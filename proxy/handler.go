@@ -92,7 +92,7 @@ type Conn struct {
 }
 
 // WillWait is for a hook of this connection that is about to wait, or to work for over a few tens of
-// microseconds. Other connections then go on at once; without it they do after some milliseconds.
+// microseconds. Other connections then go on at once; without it they wait for up to 20 ms.
 // It is cheap to repeat, and is best not called under a lock that other connections need.
 func (c *Conn) WillWait() {
 	if c.sockets != nil {

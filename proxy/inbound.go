@@ -4,6 +4,7 @@ import (
 	"errors"
 	"unsafe"
 
+	"sqlgloss/proxy/loop"
 	"sqlgloss/proxy/wire"
 )
 
@@ -57,7 +58,11 @@ const markSemiSyncAck = 0xef
 // pumpClient takes what the client has sent since the handshake or its last turn.
 func (s *session) pumpClient() error {
 	if s.commands == nil {
-		if err := s.pumpLogin(); err != nil {
+		err := s.pumpLogin()
+		if errors.Is(err, loop.ErrEmpty) {
+			return nil
+		}
+		if err != nil {
 			return err
 		}
 		s.commands = &s.client
@@ -68,7 +73,7 @@ func (s *session) pumpClient() error {
 	}
 	for {
 		err := s.pump(s.commands, &s.fromClientBuffer, s.fromClient)
-		if !errors.Is(err, errLargePacket) {
+		if err == nil || !errors.Is(err, errLargePacket) {
 			return err
 		}
 		s.sockets.Leave()

@@ -1,10 +1,11 @@
 package proxy
 
 import (
-	"cmp"
 	"io"
 	"slices"
 	"sync"
+
+	"sqlgloss/proxy/loop"
 )
 
 // source is a stream of packets.
@@ -25,15 +26,21 @@ const (
 	quickReads = 2
 )
 
-// pump feeds consume all that the source has, until either fails or it is loop.ErrEmpty.
+// pump feeds consume all that the source has, and fails if either does.
 func (s *session) pump(from source, in *readBuffer, consume consumer) error {
 	for reads := 0; ; reads++ {
 		if reads == quickReads {
 			s.sockets.Leave()
 		}
 		n, readErr := from.readNow(in.space())
-		if err := cmp.Or(in.feed(n, consume), readErr); err != nil {
+		if err := in.feed(n, consume); err != nil {
 			return err
+		}
+		if readErr == loop.ErrEmpty { //nolint:errorlint // nothing wraps it, and this runs for every packet
+			return nil
+		}
+		if readErr != nil {
+			return readErr
 		}
 	}
 }

@@ -161,7 +161,7 @@ func (s *session) serverTurn() (goesOn bool) {
 	defer s.endTurn(&goesOn)
 	defer s.recoverPanic()
 	err := s.pump(&s.server, &s.fromServerBuffer, s.fromServer)
-	if errors.Is(err, loop.ErrEmpty) {
+	if err == nil {
 		return true
 	}
 	if errors.Is(err, wire.ErrMalformed) {
@@ -178,7 +178,7 @@ func (s *session) clientTurn() (goesOn bool) {
 	defer s.endTurn(&goesOn)
 	defer s.recoverPanic()
 	err := s.pumpClient()
-	if errors.Is(err, loop.ErrEmpty) {
+	if err == nil {
 		return true
 	}
 	s.sockets.Leave()

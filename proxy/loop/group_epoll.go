@@ -14,7 +14,7 @@ import (
 
 const (
 	// tick is how often the overseer looks for a turn that is stuck. Each look wakes a thread.
-	tick = 4 * time.Millisecond
+	tick = 10 * time.Millisecond
 	// period is how often it weighs the load.
 	period = 100 * time.Millisecond
 

@@ -16,7 +16,9 @@ const (
 
 	// slice is how long a loop keeps its processor before it lets other goroutines have it. It
 	// must stay under the 10 ms after which the runtime takes it away, which costs far more.
-	slice = 4 * time.Millisecond
+	slice = 7 * time.Millisecond
+	// maxBlock bounds one wait in the system.
+	maxBlock = 4 * time.Millisecond
 
 	// courtesy is how long a loop that was handed on parks for each wait, since the turn that left needs a processor.
 	courtesy = 2 * time.Millisecond
@@ -39,6 +41,7 @@ type runner struct {
 	ready         []*Socket     // those of sockets that are still to have their turn
 	woke, yielded time.Duration // on the group's clock
 	politeUntil   time.Duration
+	idled         bool // the last wait brought nothing
 
 	seenTurns uint64 // belongs to the overseer
 }
@@ -117,14 +120,15 @@ func (r *runner) wait() []unix.EpollEvent {
 	now := g.now()
 	r.worked.Add(int64(now - r.woke))
 	var events []unix.EpollEvent
-	if now < r.politeUntil || now-r.yielded > slice {
+	if now < r.politeUntil || now-r.yielded > slice || r.idled {
 		events = r.yield()
 		r.woke = g.now()
 		r.yielded = r.woke
 	} else {
-		events = g.poller.block(r.room[:], slice)
+		events = g.poller.block(r.room[:], maxBlock)
 		r.woke = g.now()
 	}
+	r.idled = len(events) == 0
 	return events
 }
 
@@ -137,7 +141,7 @@ func (r *runner) yield() []unix.EpollEvent {
 	}
 	runtime.Gosched()
 	if len(events) == 0 {
-		return g.poller.block(r.room[:], slice)
+		return g.poller.block(r.room[:], maxBlock)
 	}
 	return events
 }
