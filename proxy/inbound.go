@@ -226,6 +226,9 @@ func (s *session) noteFrame() {
 
 // awaitPhase gives up mu until the phase changes, and reports whether the session goes on.
 func (s *session) awaitPhase() bool {
+	if s.wake == nil {
+		s.wake = make(chan struct{}, 1)
+	}
 	s.waiting = true
 	s.mu.Unlock()
 	s.sockets.Leave()

@@ -54,7 +54,7 @@ type session struct {
 	loggedIn atomic.Bool
 	reason   atomic.Pointer[Reason]
 	slowAt   atomic.Int64  // when the running command becomes slow, from proxy.epoch; or 0
-	wake     chan struct{} // tells the client's pump that the phase has changed
+	wake     chan struct{} // tells the client's pump that the phase has changed; made when it first waits
 
 	inbound // belongs to the client's pump
 
@@ -96,7 +96,7 @@ type session struct {
 }
 
 func newSession(proxy *Server, conn net.Conn) *session {
-	s := &session{proxy: proxy, options: proxy.options.Load(), wake: make(chan struct{}, 1)}
+	s := &session{proxy: proxy, options: proxy.options.Load()}
 	s.ctx, s.cancel = context.WithCancel(proxy.alive)
 	s.client = newLeg(&s.sockets.Client, conn)
 	s.mu.Pair = &s.sockets

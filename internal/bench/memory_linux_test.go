@@ -46,9 +46,10 @@ func BenchmarkMillionRows(b *testing.B) {
 		fmt.Sprintf("%.0f rows a second; HAProxy %s of direct", rates[2].median(), rates[1].over(rates[0])))
 }
 
-// Each connection runs a statement first, so that it has had its buffers.
+// Each connection runs a statement first, so that it has had its buffers. The proxy has worked
+// before, so that the room which Go's collector keeps for any work is not put down to the connections.
 func BenchmarkIdleConnections(b *testing.B) {
-	const connections = 5000
+	const connections, earlyStatements = 5000, 40_000
 	server := startServer(b)
 	for _, leg := range []struct {
 		name, tls string
@@ -59,6 +60,11 @@ func BenchmarkIdleConnections(b *testing.B) {
 			pool, err := sql.Open("mysql", fmt.Sprintf("root@tcp(%s)/sbtest?tls=%s", ours.addr, leg.tls))
 			must(b, err)
 			defer pool.Close()
+			for range earlyStatements {
+				_, err = pool.ExecContext(b.Context(), "SELECT 1")
+				must(b, err)
+			}
+			ours.settle(b)
 			before := ours.resetPeak(b)
 			for range connections {
 				conn, err := pool.Conn(b.Context())
@@ -69,7 +75,7 @@ func BenchmarkIdleConnections(b *testing.B) {
 			}
 			ours.settle(b)
 			grown := ours.megabytes(b, "VmHWM") - before
-			ours.stopAndCount(b, connections)
+			ours.stopAndCount(b, earlyStatements+connections)
 			b.ReportMetric(0, "ns/op")
 			each := grown * 1000 / connections
 			b.ReportMetric(each, "KB/conn")

@@ -130,7 +130,7 @@ func (p *poller) sort(ready []*Socket, events []unix.EpollEvent) []*Socket {
 			continue
 		}
 		if event.Events&(unix.EPOLLOUT|brokenEvents) != 0 {
-			wake(s.writable)
+			s.writable.ring()
 		}
 		if event.Events&(unix.EPOLLRDHUP|brokenEvents) != 0 {
 			s.state.Or(hungUp)

@@ -34,7 +34,7 @@ type Socket struct {
 
 	writing            Mutex
 	writeBy            atomic.Pointer[time.Time]
-	readable, writable chan struct{} // wake whoever waits off the loop
+	readable, writable bell
 }
 
 // The bits of Socket.state. epoll reports only changes, so they must never be lost.
@@ -58,8 +58,6 @@ func (s *Socket) adopt(g *Group, p *Pair) error {
 		return cmp.Or(err, failure)
 	}
 	s.writing.Pair = p
-	s.readable = make(chan struct{}, 1)
-	s.writable = make(chan struct{}, 1)
 	s.state.Store(inTurn | signalled)
 	if err := g.poller.add(s); err != nil {
 		unix.Close(s.fd)
@@ -91,7 +89,7 @@ func (s *Socket) signal() (mine bool) {
 	if s.state.Or(inTurn|signalled)&inTurn == 0 {
 		return true
 	}
-	wake(s.readable)
+	s.readable.ring()
 	return false
 }
 
@@ -149,8 +147,9 @@ func (s *Socket) Read(into []byte) (int, error) {
 // Await leaves the loop, and waits until a Read may give something other than ErrEmpty.
 func (s *Socket) Await() {
 	s.writing.Pair.Leave()
+	rung := s.readable.listen()
 	for s.state.Load()&signalled == 0 {
-		<-s.readable
+		<-rung
 	}
 }
 
@@ -179,6 +178,7 @@ func (s *Socket) Write(data []byte) (int, error) {
 func (s *Socket) awaitRoom() error {
 	s.writing.Pair.Leave()
 	poller := s.group.Load().poller
+	rung := s.writable.listen()
 	// A Unix socket reports room at each read of its peer, so that is asked for only now.
 	if err := s.control(func(fd int) error { return poller.watch(fd, readEvents|unix.EPOLLOUT) }); err != nil {
 		return err
@@ -188,7 +188,7 @@ func (s *Socket) awaitRoom() error {
 		late = time.After(time.Until(*deadline))
 	}
 	select {
-	case <-s.writable:
+	case <-rung:
 		return s.control(func(fd int) error { return poller.watch(fd, readEvents) })
 	case <-late:
 		return os.ErrDeadlineExceeded
@@ -260,11 +260,28 @@ func (s *Socket) Close() error {
 	}
 	s.closed = true
 	g.poller.remove(s.fd)
-	wake(s.writable)
+	s.writable.ring()
 	if s.signal() {
 		go s.takeTurns()
 	}
 	return unix.Close(s.fd)
+}
+
+// bell wakes one goroutine that waits off the loop. Most sockets never have one, and are spared a channel.
+type bell struct{ rung atomic.Pointer[chan struct{}] }
+
+// listen must come before the look at what is awaited, since an earlier ring is lost.
+func (b *bell) listen() <-chan struct{} {
+	if b.rung.Load() == nil {
+		b.rung.Store(new(make(chan struct{}, 1)))
+	}
+	return *b.rung.Load()
+}
+
+func (b *bell) ring() {
+	if rung := b.rung.Load(); rung != nil {
+		wake(*rung)
+	}
 }
 
 func wake(c chan<- struct{}) {
