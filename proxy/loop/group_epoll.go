@@ -67,8 +67,7 @@ func (g *Group) Adopt(p *Pair) error {
 	return p.Server.adopt(g, p)
 }
 
-// Loops is how many run now.
-func (g *Group) Loops() int { return int(g.wanted.Load()) }
+func (g *Group) loops() int { return int(g.wanted.Load()) }
 
 // Close ends the loops. All sockets must be closed before.
 func (g *Group) Close() {
@@ -113,8 +112,8 @@ func (g *Group) oversee() {
 			continue
 		}
 		after := g.sample()
-		g.setLoops(loopsFor(after.loadSince(before), g.Loops(), len(g.runners)))
-		if after.turns == before.turns && g.Loops() == 1 {
+		g.setLoops(loopsFor(after.loadSince(before), g.loops(), len(g.runners)))
+		if after.turns == before.turns && g.loops() == 1 {
 			g.sleep()
 			after = g.sample()
 		}

@@ -19,9 +19,6 @@ func Start() (*Group, error) { return &Group{}, nil }
 // Close does nothing.
 func (*Group) Close() {}
 
-// Loops is 0.
-func (*Group) Loops() int { return 0 }
-
 // Socket is a net.Conn whose Read does not wait once it is adopted.
 type Socket struct {
 	net.Conn
