@@ -164,6 +164,7 @@ linters:
           allow:
             - sqlgloss/service
             - sqlgloss/policy
+            - sqlgloss/explain$
             - sqlgloss/observer
             - sqlgloss/config
             - sqlgloss/proxy

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"math/rand/v2"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -15,7 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The journal's files are named journalPrefix and a random number. Each is mapped into memory:
+// The journal's files are named journalPrefix, the journal's name and a random number. Each is mapped into memory:
 //
 //	header  "sqlgloss jrnl 1\n" | generation | after                 little-endian, 8 bytes each
 //	entry   length (4) | CRC-32C (4) | pending (1) | statement | session | txn | a packed record
@@ -52,9 +53,11 @@ var (
 // help after a power cut. Its files are emptied in order, each when the log has all its records.
 // It is safe for concurrent use.
 type Journal struct {
-	log *Writer
+	name      string
+	delivered atomic.Uint64 // the last record that another process has confirmed
 
 	mu         sync.Mutex
+	log        *Writer
 	live       []*journalFile // oldest first; entries go to the last
 	spare      []*journalFile
 	generation uint64
@@ -99,8 +102,31 @@ func (t Ticket) Done(seq uint64) {
 
 // NewJournal returns the journal of a log. Recover comes first.
 func NewJournal(log *Writer) *Journal {
-	return &Journal{log: log, generation: uint64(time.Now().UnixNano())}
+	name := fmt.Sprintf("%d-%d", os.Getpid(), rand.Uint32()) // containers use one pid again and again
+	return &Journal{name: name, log: log, generation: uint64(time.Now().UnixNano())}
 }
+
+// Name tells the journal from those of other processes in the folder. It is digits and a dash.
+func (j *Journal) Name() string { return j.name }
+
+// Follow takes the log after it has been opened anew.
+func (j *Journal) Follow(log *Writer) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.log = log
+}
+
+// Delivered says that the log, which another process now writes, has all records through seq.
+func (j *Journal) Delivered(seq uint64) { j.delivered.Store(seq) }
+
+// Written gives the last record that the log is known to have.
+func (j *Journal) Written() uint64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.written()
+}
+
+func (j *Journal) written() uint64 { return max(j.log.Written(), j.delivered.Load()) }
 
 // Add keeps an entry. It keeps no part of e itself.
 func (j *Journal) Add(e JournalEntry) (Ticket, error) {
@@ -172,7 +198,7 @@ func (j *Journal) fileWithRoom(size int) (*journalFile, error) {
 	j.live = append(j.live, f)
 	j.bytes += len(f.data)
 	return f, j.touch(f, func() {
-		binary.LittleEndian.PutUint64(f.data[afterAt:], j.log.Written())
+		binary.LittleEndian.PutUint64(f.data[afterAt:], j.written())
 		binary.LittleEndian.PutUint64(f.data[generationAt:], j.generation)
 	})
 }
@@ -186,11 +212,11 @@ func (j *Journal) emptyFile(size int) (*journalFile, error) {
 		}
 		f.remove()
 	}
-	return createJournalFile(j.log.dir, size, j.log.opts.Mode)
+	return createJournalFile(j.log.dir, journalPrefix+j.name+"-", size, j.log.opts.Mode)
 }
 
-func createJournalFile(dir string, size int, mode os.FileMode) (*journalFile, error) {
-	file, err := os.CreateTemp(dir, journalPrefix)
+func createJournalFile(dir, prefix string, size int, mode os.FileMode) (*journalFile, error) {
+	file, err := os.CreateTemp(dir, prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -228,7 +254,7 @@ func (f *journalFile) remove() {
 func (j *Journal) retire() {
 	for len(j.live) > 0 {
 		f := j.live[0]
-		if f.open.Load() > 0 || f.last.Load() > j.log.Written() {
+		if f.open.Load() > 0 || f.last.Load() > j.written() {
 			return
 		}
 		j.live = slices.Delete(j.live, 0, 1)

@@ -6,76 +6,96 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// Recover appends what an earlier process left in the journal and not in the log, and returns
-// how many records that was. complete may amend each first. It can be cut short and run again:
-// what the log already has is found there, and not added twice.
-func (j *Journal) Recover(complete func(JournalEntry)) (recovered int, err error) {
-	paths, entries, after, err := readJournal(j.log.dir)
-	if err != nil || len(paths) == 0 {
+// Recover appends what dead processes left in their journals and not in the log, and returns how many
+// records that was. living names the journals of other processes that still run. complete may amend each
+// record first. It can be cut short and run again: what the log already has is found there, and not added twice.
+func (j *Journal) Recover(log *Writer, living []string, complete func(JournalEntry)) (recovered int, err error) {
+	journals, err := listJournals(log.dir)
+	if err != nil {
 		return 0, err
 	}
-	logged, err := loggedAfter(j.log.dir, after)
+	for _, name := range slices.Sorted(maps.Keys(journals)) {
+		if name == j.name || slices.Contains(living, name) {
+			continue
+		}
+		err := log.recoverJournal(journals[name], func(e JournalEntry) {
+			complete(e)
+			recovered++
+		})
+		if err != nil {
+			return recovered, err
+		}
+	}
+	return recovered, nil
+}
+
+func (w *Writer) recoverJournal(paths []string, complete func(JournalEntry)) error {
+	entries, after, err := readJournal(paths)
 	if err != nil {
-		return 0, fmt.Errorf("compare the journal with the log: %w", err)
+		return err
+	}
+	replay, err := w.newReplay(entries, after)
+	if err != nil {
+		return err
 	}
 	latest := map[uint64]int{}
 	for i, e := range entries {
 		latest[e.Statement] = i
 	}
-	known := journalNumbers{map[uint64]uint64{}, map[uint64]uint64{}, map[uint64]uint64{}}
 	for i, e := range entries {
 		if e.Pending && latest[e.Statement] != i {
 			continue
 		}
-		if found, ok := logged.take(e.Record); ok {
-			known.learn(e, found)
-			continue
+		_, err := replay.take(e, func() error {
+			complete(e)
+			return w.Append(e.Record)
+		})
+		if err != nil {
+			return err
 		}
-		known.cite(e)
-		complete(e)
-		if err := j.log.Append(e.Record); err != nil {
-			return recovered, err
-		}
-		known.learn(e, numbersOf(e.Record))
-		recovered++
 	}
-	if err := j.log.Sync(); err != nil {
-		return recovered, err
+	if err := w.Sync(); err != nil {
+		return err
 	}
 	for _, path := range paths {
 		err = errors.Join(err, os.Remove(path))
 	}
-	return recovered, err
+	return err
 }
 
-// readJournal gives the entries of all files in order, and the last record from before them.
-func readJournal(dir string) (paths []string, entries []JournalEntry, after uint64, err error) {
+// listJournals gives the paths of each journal's files, by its name.
+func listJournals(dir string) (map[string][]string, error) {
 	listed, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, nil, 0, err
-	}
-	var files [][]byte
+	journals := map[string][]string{}
 	for _, entry := range listed {
-		number, ok := strings.CutPrefix(entry.Name(), journalPrefix)
-		if !ok || strings.Trim(number, "0123456789") != "" || !entry.Type().IsRegular() {
-			continue
+		numbers, ok := strings.CutPrefix(entry.Name(), journalPrefix)
+		if ok && strings.Trim(numbers, "0123456789-") == "" && entry.Type().IsRegular() {
+			name := numbers[:max(0, strings.LastIndex(numbers, "-"))]
+			journals[name] = append(journals[name], filepath.Join(dir, entry.Name()))
 		}
-		path := filepath.Join(dir, entry.Name())
+	}
+	return journals, err
+}
+
+// readJournal gives the entries of one journal's files in order, and the last record from before them.
+func readJournal(paths []string) (entries []JournalEntry, after uint64, err error) {
+	var files [][]byte
+	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {
-			return nil, nil, 0, err
+			return nil, 0, err
 		}
 		isOurs := bytes.HasPrefix(data, []byte(journalMagic))
 		if !isOurs && bytes.HasPrefix(data, []byte(journalMagic[:len(journalMagic)-2])) {
-			return nil, nil, 0, fmt.Errorf("%s was %w", path, errNewer)
+			return nil, 0, fmt.Errorf("%s was %w", path, errNewer)
 		}
-		paths = append(paths, path)
 		if isOurs && len(data) >= firstEntryAt && generationOf(data) != 0 {
 			files = append(files, data)
 		}
@@ -86,7 +106,7 @@ func readJournal(dir string) (paths []string, entries []JournalEntry, after uint
 		after = min(after, binary.LittleEndian.Uint64(data[afterAt:]))
 		entries = append(entries, decodeJournal(data)...)
 	}
-	return paths, entries, after, nil
+	return entries, after, nil
 }
 
 func generationOf(file []byte) uint64 { return binary.LittleEndian.Uint64(file[generationAt:]) }
@@ -128,79 +148,82 @@ func identityOf(r *Record) identity {
 	return identity{r.Time.UnixMicro(), r.Conn, strings.Clone(r.Digest)}
 }
 
-// numbers are what other records may cite of one that is in the log.
-type numbers struct{ session, txn, begin uint64 }
+// Numbers are what other records may cite of one that is in the log.
+type Numbers struct{ Seq, Session, Txn uint64 }
 
-func numbersOf(r *Record) numbers {
-	n := numbers{session: r.Session, txn: r.Txn}
-	if r.Event == EventBegin {
-		n.begin = r.Seq
-	}
-	return n
+func numbersOf(r *Record) Numbers { return Numbers{r.Seq, r.Session, r.Txn} }
+
+// replay adds entries to a log that may have some of them.
+type replay struct {
+	// logged has the numbers of those that it has. Each can be taken once.
+	logged map[identity][]Numbers
+
+	// These map the journal's keys to the numbers that the log has for them.
+	// An entry may cite a number that was given out but never reached the log. The record that
+	// was to have it is then an earlier entry, so what is learnt here overrules what an entry says.
+	sessions, txns, begins map[uint64]uint64
 }
 
-// logTail holds the records at the end of a log, each of which can be taken once.
-type logTail map[identity][]numbers
-
-func loggedAfter(dir string, after uint64) (logTail, error) {
-	segments, err := Segments(dir)
-	if err != nil {
+// newReplay looks for the entries among the records that follow after, which may be Self for none.
+func (w *Writer) newReplay(entries []JournalEntry, after uint64) (*replay, error) {
+	r := &replay{map[identity][]Numbers{}, map[uint64]uint64{}, map[uint64]uint64{}, map[uint64]uint64{}}
+	if after == Self || len(entries) == 0 {
+		return r, nil
+	}
+	times := map[int64]bool{}
+	for _, e := range entries {
+		times[e.Record.Time.UnixMicro()] = true
+	}
+	if err := w.Sync(); err != nil { // so that the files have all that was appended
 		return nil, err
 	}
-	tail := logTail{}
-	for i, s := range segments {
-		if after == Self || i+1 < len(segments) && segments[i+1].First <= after {
-			continue
+	// It passes over damage, which is for verification to report. At worst a record is added twice.
+	cursor := Cursor{Dir: w.dir, Last: after}
+	err := cursor.Read(func(h Header, line []byte) error {
+		var found Record
+		if times[h.Time.UnixMicro()] && h.Event != EventSeal && Decode(string(line), &found) == nil {
+			id := identityOf(&found)
+			r.logged[id] = append(r.logged[id], numbersOf(&found))
 		}
-		err := s.EachLine(func(_ int, line []byte) error {
-			var r Record
-			if h, err := Peek(line); err == nil && h.Seq > after && Decode(string(line), &r) == nil {
-				id := identityOf(&r)
-				tail[id] = append(tail[id], numbersOf(&r))
-			}
-			return nil
-		})
-		// Damage is for verification to report. At worst a record is added twice.
-		if _, damaged := errors.AsType[*Damage](err); err != nil && !damaged {
-			return nil, err
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("compare the journal with the log: %w", err)
+	}
+	return r, nil
+}
+
+// take returns an entry's numbers. If the log lacks it, it is given its citations, and add must append it.
+func (r *replay) take(e JournalEntry, add func() error) (Numbers, error) {
+	var numbers Numbers
+	id := identityOf(e.Record)
+	if alike := r.logged[id]; len(alike) > 0 {
+		numbers = alike[0]
+		r.logged[id] = alike[1:]
+	} else {
+		r.cite(e)
+		if err := add(); err != nil || e.Record.Seq == 0 {
+			return numbers, err
 		}
+		numbers = numbersOf(e.Record)
 	}
-	return tail, nil
+	r.sessions[e.Session] = numbers.Session
+	r.txns[e.Txn] = numbers.Txn
+	if e.Record.Event == EventBegin {
+		r.begins[e.Statement] = numbers.Seq
+	}
+	return numbers, nil
 }
 
-func (t logTail) take(r *Record) (numbers, bool) {
-	id := identityOf(r)
-	alike := t[id]
-	if len(alike) == 0 {
-		return numbers{}, false
-	}
-	t[id] = alike[1:]
-	return alike[0], true
-}
-
-// journalNumbers maps the journal's keys to the numbers that the log has for them.
-//
-// An entry may cite a number that was given out but never reached the log. The record that
-// was to have it is then an earlier entry, so what is learnt here overrules what an entry says.
-type journalNumbers struct{ sessions, txns, begins map[uint64]uint64 }
-
-func (k journalNumbers) learn(e JournalEntry, n numbers) {
-	k.sessions[e.Session] = n.session
-	k.txns[e.Txn] = n.txn
-	if n.begin != 0 {
-		k.begins[e.Statement] = n.begin
-	}
-}
-
-func (k journalNumbers) cite(e JournalEntry) {
-	r := e.Record
+func (r *replay) cite(e JournalEntry) {
+	rec := e.Record
 	if e.Session != 0 {
-		r.Session = cmp.Or(k.sessions[e.Session], r.Session, Self)
+		rec.Session = cmp.Or(r.sessions[e.Session], rec.Session, Self)
 	}
 	if e.Txn != 0 {
-		r.Txn = cmp.Or(k.txns[e.Txn], r.Txn, Self)
+		rec.Txn = cmp.Or(r.txns[e.Txn], rec.Txn, Self)
 	}
 	if e.Statement != 0 {
-		r.Begin = cmp.Or(k.begins[e.Statement], r.Begin)
+		rec.Begin = cmp.Or(r.begins[e.Statement], rec.Begin)
 	}
 }

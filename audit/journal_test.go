@@ -88,7 +88,7 @@ func TestJournalReusesItsFilesAndReplaysNothingOfTheirPast(t *testing.T) {
 		}
 	}
 	add(10_000)
-	_, entries, after, err := readJournal(dir)
+	entries, after, err := readJournal(journalFiles(dir))
 	if files := len(journalFiles(dir)); err != nil || len(entries) != 1 || after != 400 || files > 3 || j.Tidy() {
 		t.Errorf("%d entries after record %d, in %d files: %v", len(entries), after, files, err)
 	}
@@ -111,7 +111,7 @@ func TestStoredJournalIsRecovered(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer w.Close()
-	if _, err := NewJournal(w).Recover(func(JournalEntry) {}); err != nil {
+	if _, err := NewJournal(w).Recover(w, nil, func(JournalEntry) {}); err != nil {
 		t.Fatal(err)
 	}
 	var got []string

@@ -85,6 +85,18 @@ func Open(dir string) (*Catalog, Position, error) {
 	return c, f.Position, nil
 }
 
+// Reread puts what another process has saved in an audit folder in the place of all that is known.
+func (c *Catalog) Reread(dir string) error {
+	saved, _, err := Open(dir)
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.current.Store(saved.Snapshot())
+	return nil
+}
+
 // Inspect is Open for a program that is not the proxy. It also has the dumps that wait there.
 func Inspect(dir string) (*Catalog, error) {
 	c, _, err := Open(dir)

@@ -3,6 +3,8 @@ package gateway
 import (
 	"errors"
 	"os"
+	"path/filepath"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -26,8 +28,13 @@ const (
 // keeper keeps the catalog in the audit folder. The log has every definition, so the file may run behind.
 type keeper struct {
 	catalog *catalog.Catalog
-	log     *audit.Writer
+	dir     string
 	warn    func(message string, fields ...zap.Field)
+
+	mu sync.Mutex
+	// log is nil while another process has the folder. That one saves the catalog, and this one reads it.
+	log  *audit.Writer
+	read time.Time // of the file that was read last
 
 	savedSerial, savedSeq uint64
 	failing               bool
@@ -43,7 +50,10 @@ func openCatalog(log *audit.Writer, maker *record.Maker, server string, messages
 	} else if err != nil {
 		return nil, err
 	}
-	k := &keeper{catalog: known, log: log, warn: messages.Warn, stop: make(chan struct{}), done: make(chan struct{})}
+	k := &keeper{
+		catalog: known, dir: log.Dir(), log: log, warn: messages.Warn,
+		stop: make(chan struct{}), done: make(chan struct{}),
+	}
 	k.savedSerial = known.Snapshot().Serial()
 	k.savedSeq = position.Seq
 	last := log.Written()
@@ -81,8 +91,34 @@ func (k *keeper) close() {
 	<-k.done
 }
 
+// use changes the log, or with nil leaves the folder to another process, which starts from what is saved now.
+func (k *keeper) use(log *audit.Writer) {
+	k.keep()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.log = log
+	if info, err := os.Stat(filepath.Join(k.dir, catalog.FileName)); err == nil {
+		k.read = info.ModTime()
+	}
+}
+
+func (k *keeper) follow() error {
+	info, err := os.Stat(filepath.Join(k.dir, catalog.FileName))
+	if err != nil || info.ModTime().Equal(k.read) {
+		return nil // nothing new has been saved
+	}
+	k.read = info.ModTime()
+	return k.catalog.Reread(k.dir)
+}
+
 func (k *keeper) keep() {
-	err := k.save()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	step := k.save
+	if k.log == nil {
+		step = k.follow
+	}
+	err := step()
 	if err != nil && !k.failing {
 		k.warn("the catalog's files cannot be kept up", zap.Error(err))
 	}

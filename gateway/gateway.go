@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"io/fs"
 	"reflect"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -62,13 +63,21 @@ type Hooks struct {
 
 // Gateway is a proxy.Handler.
 type Gateway struct {
-	log      *audit.Writer
+	outlet   atomic.Pointer[outlet]
 	journal  *audit.Journal
 	hooks    Hooks
 	settings atomic.Pointer[settings]
 	keeper   *keeper
 	queue    *queue
 	done     chan struct{}
+
+	// turn orders the records of this process and of older ones, and guards the next two.
+	turn sync.Mutex
+	// rules are those of the last start or reload record, so that a reader of the log knows which ones marked a record.
+	rules   *policy.Rules
+	history *record.History
+	// undelivered is why the courier's last try failed.
+	undelivered atomic.Pointer[error]
 
 	// behind is set while the recorder has no time for the model.
 	behind atomic.Bool
@@ -88,18 +97,20 @@ type Stats struct {
 }
 
 // New logs what an earlier process left in the journal, and starts a gateway that writes
-// to log. The caller closes the log after the gateway.
-func New(log *audit.Writer, s Settings, hooks Hooks) (*Gateway, error) {
+// to log. The caller closes the log after the gateway. living names the journals of processes that still run.
+func New(log *audit.Writer, s Settings, hooks Hooks, living ...string) (*Gateway, error) {
 	if hooks.Log == nil {
 		hooks.Log = zap.NewNop()
 	}
-	g := &Gateway{log: log, journal: audit.NewJournal(log), hooks: hooks, queue: newQueue(), done: make(chan struct{})}
+	g := &Gateway{journal: audit.NewJournal(log), hooks: hooks, queue: newQueue(), done: make(chan struct{})}
+	g.outlet.Store(&outlet{log: log})
+	g.rules = s.Rules
 	ready, err := g.ready(s, nil)
 	if err != nil {
 		return nil, err
 	}
 	g.settings.Store(ready)
-	g.recovered, err = g.journal.Recover(func(e audit.JournalEntry) {
+	g.recovered, err = g.journal.Recover(log, living, func(e audit.JournalEntry) {
 		ready.style.Maker.Recovered(e)
 		s.Rules.Mark(e.Record)
 	})
@@ -113,7 +124,7 @@ func New(log *audit.Writer, s Settings, hooks Hooks) (*Gateway, error) {
 		return nil, err
 	}
 	ready.style.Catalog = g.Catalog()
-	go (&recorder{Gateway: g, rules: s.Rules}).run()
+	go (&recorder{Gateway: g}).run()
 	return g, nil
 }
 
@@ -199,7 +210,9 @@ func (g *Gateway) Close() {
 	g.queue.close()
 	<-g.done
 	g.settings.Load().style.Maker.Explainer.Close()
-	_ = g.log.Sync() // if it fails, the journal keeps the records for the next start
+	if log := g.outlet.Load().log; log != nil {
+		_ = log.Sync() // if it fails, the journal keeps the records for the next start
+	}
 	g.journal.Close()
 	g.keeper.close()
 }
@@ -216,14 +229,18 @@ func (g *Gateway) Stats() Stats {
 }
 
 // Refusing reports whether work is turned away because the log cannot be written.
-func (g *Gateway) Refusing() bool { return !g.settings.Load().ServeOnFailure && g.log.Err() != nil }
+func (g *Gateway) Refusing() bool { return !g.settings.Load().ServeOnFailure && g.LogErr() != nil }
 
 // admit turns work away while the log cannot be written.
 func (g *Gateway) admit(s *settings) *proxy.Error {
 	if s.ServeOnFailure {
 		return nil
 	}
-	if err := g.log.Admit(); err != nil {
+	err := g.LogErr()
+	if log := g.outlet.Load().log; err != nil && log != nil {
+		err = log.Admit()
+	}
+	if err != nil {
 		return g.refusal(err)
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"sqlgloss/audit"
-	"sqlgloss/policy"
+	"sqlgloss/record"
 )
 
 const (
@@ -23,8 +23,7 @@ const (
 type recorder struct {
 	*Gateway
 	pace pace
-	// rules are those of the last start or reload record, so that a reader of the log knows which ones marked a record.
-	rules *policy.Rules
+	log  *audit.Writer // of the chunk in hand
 }
 
 func (r *recorder) run() {
@@ -36,11 +35,11 @@ func (r *recorder) run() {
 	for r.queue.take(&b, gather, tidy.C) {
 		for chunk := range slices.Chunk(b.items, chunkItems) {
 			r.behind.Store(r.pace.isBehind(b.since, time.Now()))
-			for i := range chunk {
-				r.append(&chunk[i], &b)
+			if r.write(chunk, &b) {
+				r.answerSyncs(chunk)
+			} else {
+				r.send(chunk, &b)
 			}
-			r.log.Flush()
-			r.answerSyncs(chunk)
 			r.queue.release(chunk)
 		}
 		r.behind.Store(false) // an idle recorder could not say when it has caught up
@@ -48,6 +47,40 @@ func (r *recorder) run() {
 		if !r.journal.Tidy() {
 			tidy.Reset(tidyEvery)
 		}
+	}
+}
+
+// write appends items, unless another process has the log.
+func (r *recorder) write(items []item, b *batch) (written bool) {
+	r.turn.Lock()
+	defer r.turn.Unlock()
+	r.log = r.outlet.Load().log
+	if r.log == nil {
+		return false
+	}
+	for i := range items {
+		r.append(&items[i], b)
+	}
+	r.log.Flush()
+	return true
+}
+
+// word adds the English that a draft is owed.
+func (r *recorder) word(d *record.Draft, b *batch) {
+	if !d.OwesEnglish() {
+		return
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			r.fault(cause, debug.Stack())
+		}
+	}()
+	started := time.Now()
+	hurry := r.pace.isBehind(b.since, started) || r.queue.holdsUpSessions(started.Sub(b.since))
+	r.behind.Store(hurry)
+	d.Word(hurry)
+	if !hurry {
+		r.pace.spent(started, time.Now(), len(b.items))
 	}
 }
 
@@ -62,15 +95,7 @@ func (r *recorder) append(it *item, b *batch) {
 			r.fault(cause, debug.Stack())
 		}
 	}()
-	if d.OwesEnglish() {
-		started := time.Now()
-		hurry := r.pace.isBehind(b.since, started) || r.queue.holdsUpSessions(started.Sub(b.since))
-		r.behind.Store(hurry)
-		d.Word(hurry)
-		if !hurry {
-			r.pace.spent(started, time.Now(), len(b.items))
-		}
-	}
+	r.word(d, b)
 	if it.reloaded != nil {
 		r.rules = it.reloaded.Rules
 	}

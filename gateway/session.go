@@ -43,7 +43,7 @@ func (g *Gateway) Connect(conn *proxy.Conn, state *proxy.State) (proxy.Session, 
 
 // LoginFailed implements proxy.Handler.
 func (g *Gateway) LoginFailed(conn *proxy.Conn, state *proxy.State, cause *proxy.Error) {
-	if cause.Code == mysql.ER_ERROR_ON_WRITE && g.log.Err() != nil {
+	if cause.Code == mysql.ER_ERROR_ON_WRITE && g.LogErr() != nil {
 		return // turned away by Connect, and counted in the gap
 	}
 	if state == nil {

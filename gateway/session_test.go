@@ -91,7 +91,7 @@ func TestWhatWasOnItsWayIsRecoveredOnce(t *testing.T) {
 	r.connect()
 	r.run(t, "DO 1", 1, 0)
 	<-reached
-	must(t, r.log.Sync())
+	must(t, r.outlet.Load().log.Sync())
 	const inTransaction = 1
 	r.run(t, "BEGIN", 1, inTransaction)
 	r.run(t, "UPDATE users SET password = 'hunter2' WHERE id = 3", 1, inTransaction)

@@ -118,7 +118,9 @@ func (ev *evidence) take(h audit.Header, line []byte) {
 	at := microsOf(h.Time)
 	switch h.Event {
 	case audit.EventStart:
-		ev.loseSessions(at)
+		if !audit.IsHandover(line) {
+			ev.loseSessions(at)
+		}
 	case audit.EventGap, audit.EventQuery, audit.EventBegin, audit.EventAsk, audit.EventCommand,
 		audit.EventTransaction, audit.EventConnect, audit.EventChangeUser, audit.EventDisconnect:
 		ev.takeRecord(h.Seq, at, line)

@@ -88,12 +88,14 @@ func (f *follower) run(ctx context.Context) {
 		f.markTried()
 		select {
 		case <-f.draining:
-			f.vouch()
-			f.flush()
-			f.save(f.leavesOut.Load())
-			return
+		case <-ctx.Done():
 		case <-time.After(pollEvery):
+			continue
 		}
+		f.vouch()
+		f.flush()
+		f.save(f.leavesOut.Load())
+		return
 	}
 }
 

@@ -214,7 +214,7 @@ func (f *follower) stillRunning(running []*proxy.Activity, commands *commands) (
 }
 
 func (f *follower) readCommand(a *proxy.Activity) *statement {
-	text := a.SQL[:min(len(a.SQL), maxText)]
+	text := a.SQL[:min(len(a.SQL), MaxText)]
 	rec := f.proxy.Maker().Replicated(a.State.Database, text, len(text) < len(a.SQL))
 	rec.Event = audit.EventBegin
 	rec.Time = a.Start

@@ -198,9 +198,19 @@ func (o *Observer) Stop() {
 	case <-o.followed:
 	case <-time.After(drainWait):
 	}
-	o.stop()
+	o.Leave()
+}
+
+// Leave saves the position at once, for the process that takes over. Sessions may go on.
+func (o *Observer) Leave() {
+	if o.stop != nil { // it was started
+		o.stop()
+	}
 	o.work.Wait()
 }
+
+// Lost says that a session ended with its process. The server may still be at work for it.
+func (o *Observer) Lost(conn uint64) { o.sessions.noteEnded(conn, time.Now()) }
 
 // Stats are an Observer's counters.
 type Stats struct {

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	// maxTables bounds the tables that a transaction lists, and maxText what is read of a statement.
+	// maxTables bounds the tables that a transaction lists.
 	maxTables = 1000
-	maxText   = 64 << 10
+	// MaxText is what is read of a statement.
+	MaxText = 64 << 10
 )
 
 // transaction is a group of events, without their values. One that is not a change only moves the place on.
@@ -190,7 +191,7 @@ func (t *transaction) damage() {
 
 func (t *transaction) noteText(text []byte) {
 	if t.text == nil {
-		t.text = textOfStatement(string(text[:min(len(text), maxText)]))
+		t.text = textOfStatement(string(text[:min(len(text), MaxText)]))
 	}
 }
 
@@ -264,8 +265,8 @@ func (a *assembler) finishXA(how string) error {
 var emptiedByServer = []byte("implicitly emptying in-memory table")
 
 func (a *assembler) takeStatement(t *transaction, q *replication.QueryEvent) {
-	db, text := string(q.Schema), string(q.Query[:min(len(q.Query), maxText)])
-	rec := a.maker().Replicated(db, text, len(q.Query) > maxText)
+	db, text := string(q.Schema), string(q.Query[:min(len(q.Query), MaxText)])
+	rec := a.maker().Replicated(db, text, len(q.Query) > MaxText)
 	t.isChange = true
 	t.byServer = bytes.Contains(q.Query, emptiedByServer)
 	t.noteText(q.Query)

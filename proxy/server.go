@@ -225,6 +225,13 @@ func (s *Server) sweep() {
 	}
 }
 
+// Drain closes each connection as soon as it is idle outside a transaction, and admits no more.
+func (s *Server) Drain() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.drain()
+}
+
 // Wait returns when no connection is left. Call it once every Serve has returned.
 func (s *Server) Wait() { s.work.Wait() }
 

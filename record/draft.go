@@ -115,6 +115,15 @@ func (d *Draft) AppendTo(log *audit.Writer) error {
 	return nil
 }
 
+// Numbered takes the place of AppendTo for a draft that another process has put in the log.
+func (d *Draft) Numbered(n audit.Numbers) {
+	if n.Seq != 0 {
+		d.session.learn(n.Session)
+		d.txn.learn(n.Txn)
+		d.own.learn(n.Seq)
+	}
+}
+
 func (m *mark) learn(seq uint64) {
 	if m != nil && m.seq.Load() != seq {
 		m.seq.Store(seq)

@@ -98,6 +98,16 @@ func (h *History) Replay(dir string, after catalog.Position) error {
 	return err
 }
 
+// Learn follows a record that another process of the proxy made.
+func (h *History) Learn(rec *audit.Record) {
+	defines := slices.ContainsFunc(definingKinds, func(start string) bool {
+		return strings.HasPrefix(string(rec.Kind), start)
+	})
+	if defines && rec.Event == audit.EventQuery && rec.Command != audit.CommandPrepare {
+		h.replay(rec)
+	}
+}
+
 func (h *History) replay(rec *audit.Record) {
 	if strings.HasPrefix(rec.Error, notRun) {
 		return

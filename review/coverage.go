@@ -58,6 +58,7 @@ func (p *Proof) cover(h audit.Header, line []byte) {
 		return // a writer makes these before the proxy serves, or after
 	case p.From.IsZero():
 		p.From = h.Time
+	case h.Event == audit.EventStart && audit.IsHandover(line):
 	case h.Event == audit.EventStart && p.Stopped:
 		p.Gaps = append(p.Gaps, Gap{From: p.To, To: h.Time, Cause: GapStopped, Proxy: p.Proxy})
 	case h.Event == audit.EventStart:
@@ -65,7 +66,9 @@ func (p *Proof) cover(h audit.Header, line []byte) {
 	}
 	switch h.Event {
 	case audit.EventStart, audit.EventStop:
-		p.Stopped = h.Event == audit.EventStop
+		if h.Event == audit.EventStart || !audit.IsHandover(line) {
+			p.Stopped = h.Event == audit.EventStop
+		}
 	case audit.EventChange, audit.EventBypass, audit.EventDirectSession:
 		p.Observed = true
 	case audit.EventObserver:

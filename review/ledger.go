@@ -69,7 +69,8 @@ func referenceOf(h audit.Header, line []byte, transactions bool) (reference, boo
 	if transactions && (h.Event == audit.EventChange || h.Event == audit.EventObserver) {
 		return observerReference(h, line)
 	}
-	ref := reference{seq: h.Seq, txn: h.Txn, begin: h.Begin, starts: h.Event == audit.EventStart}
+	ref := reference{seq: h.Seq, txn: h.Txn, begin: h.Begin}
+	ref.starts = h.Event == audit.EventStart && !audit.IsHandover(line)
 	if !transactions || h.Txn == 0 || !h.EndsTxn && !bytes.Contains(line, savepointMark) {
 		return ref, ref.begin != 0 || ref.starts
 	}

@@ -48,9 +48,9 @@ func (e *Entry) Sentence() string {
 	case audit.EventQuery, audit.EventBegin, audit.EventAsk:
 		return either(e.Question != "", "Asks a question.", "Sends a statement that has no explanation.")
 	case audit.EventStart:
-		return "The proxy starts."
+		return either(audit.IsHandover(e.Detail), "Another process of the proxy takes over.", "The proxy starts.")
 	case audit.EventStop:
-		return "The proxy stops."
+		return either(audit.IsHandover(e.Detail), "A process that had handed over ends.", "The proxy stops.")
 	case audit.EventReload:
 		return either(failed, "The proxy fails to reload its settings.", "The proxy reloads its settings.")
 	case audit.EventGap:

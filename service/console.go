@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"fmt"
+	"net"
 	"time"
 
 	"sqlgloss/config"
@@ -54,10 +55,16 @@ func (s *Service) openConsole() error {
 	options := ConsoleOptions(s.config, source, reports, s.notify)
 	options.Errors = s.httpLog()
 	options.Rows = s.rowReader()
-	s.console, err = console.Start(options)
+	options.Token = s.consoleToken
+	listen := func() (net.Listener, error) { return console.Listen(options.Listen) }
+	options.Listener, err = s.sockets.Listen("console "+options.Listen, listen)
+	if err == nil {
+		s.console, err = console.Start(options)
+	}
 	if err != nil {
 		return fmt.Errorf("console: %w", err)
 	}
+	s.consoleToken = s.console.Token()
 	return nil
 }
 

@@ -6,6 +6,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"sqlgloss/audit"
+	"sqlgloss/explain"
+	"sqlgloss/sqlgraph/sqlkind"
 )
 
 // metrics counts records. No label holds a client's text, so the series are few.
@@ -68,14 +70,44 @@ func newMetrics(s *Service) *metrics {
 	counter("internal_errors_total", "Faults of the proxy's own that it contained.",
 		func() uint64 { return s.gateway.Stats().Faults })
 	gauge("sinks_failing", "How many of ClickHouse, syslog and standard output cannot be sent to.",
-		func() int { return s.shipper.Failing() })
+		s.failingSinks)
+	gauge("retired_processes", "Processes that have handed over, and still serve their sessions.", s.retiredProcesses)
 	gauge("audit_writable", "1 while the log can be written, else 0.", func() int {
-		if s.log.Err() != nil {
+		if s.gateway.LogErr() != nil {
 			return 0
 		}
 		return 1
 	})
+	m.startSeries()
 	return m
+}
+
+// startSeries has each series exist at 0, or a query for its increase would miss its first count.
+func (m *metrics) startSeries() {
+	for _, outcome := range []audit.Outcome{audit.OutcomeOK, audit.OutcomeError, audit.OutcomeUnknown} {
+		m.logins.WithLabelValues(string(outcome))
+		m.questions.WithLabelValues(string(outcome))
+		for _, kind := range sqlkind.Names() {
+			m.statements.WithLabelValues(kind, string(outcome))
+		}
+	}
+	for _, source := range []string{explain.ByModel, explain.ByRules} {
+		m.explanations.WithLabelValues(source)
+	}
+}
+
+func (s *Service) failingSinks() int {
+	if shipper := s.shipper.Load(); shipper != nil {
+		return shipper.Failing()
+	}
+	return 0
+}
+
+func (s *Service) retiredProcesses() int {
+	if owner := s.owner.Load(); owner != nil {
+		return owner.Count()
+	}
+	return 0
 }
 
 func (m *metrics) observe(r *audit.Record) {

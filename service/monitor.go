@@ -13,7 +13,7 @@ import (
 	"sqlgloss/proxy"
 )
 
-// monitor serves /metrics and /healthz.
+// monitor serves /metrics, /readyz and /healthz.
 type monitor struct {
 	listener net.Listener
 	server   *http.Server
@@ -21,12 +21,16 @@ type monitor struct {
 }
 
 func newMonitor(s *Service, address string) (*monitor, error) {
-	listener, err := net.Listen("tcp", address)
+	listen := func() (net.Listener, error) { return net.Listen("tcp", address) }
+	listener, err := s.sockets.Listen("metrics "+address, listen)
 	if err != nil {
 		return nil, err
 	}
 	metrics := newMetrics(s)
 	addMemoryGauges(metrics.registry, s)
+	if s.config.Observer.DSN != "" {
+		metrics.registry.MustRegister(observerMetrics(s.observerStats)...)
+	}
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", promhttp.HandlerFor(metrics.registry, promhttp.HandlerOpts{}))
 	routes.HandleFunc("GET /healthz", s.health)
@@ -50,9 +54,16 @@ func addMemoryGauges(registry *prometheus.Registry, s *Service) {
 }
 
 func (m *monitor) serve() {
-	if err := m.server.Serve(m.listener); !errors.Is(err, http.ErrServerClosed) {
+	err := m.server.Serve(m.listener)
+	if !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, net.ErrClosed) {
 		m.server.ErrorLog.Printf("no longer serving /metrics and /healthz: %v", err)
 	}
+}
+
+// leave sends the next requests to the process that has taken over.
+func (m *monitor) leave() {
+	m.listener.Close()
+	m.server.SetKeepAlivesEnabled(false)
 }
 
 func (m *monitor) close() {
@@ -76,7 +87,7 @@ func (s *Service) health(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "shutting down", http.StatusServiceUnavailable)
 	case s.gateway.Refusing():
 		http.Error(w, "the audit log cannot be written", http.StatusServiceUnavailable)
-	case s.log.Err() != nil:
+	case s.gateway.LogErr() != nil:
 		fmt.Fprintln(w, "serving, but the audit log cannot be written")
 	default:
 		fmt.Fprintln(w, "ok")

@@ -12,11 +12,13 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"sqlgloss/audit"
 	"sqlgloss/config"
 	"sqlgloss/observer"
 	"sqlgloss/observer/rows"
 	"sqlgloss/proxy"
 	"sqlgloss/review"
+	"sqlgloss/service/handover"
 )
 
 // ObserverLogin gives the observer's account. Its password is that of the DSN,
@@ -74,37 +76,72 @@ func (s *Service) openObserver() error {
 	if err != nil {
 		return err
 	}
-	s.observer, err = observer.New(observer.Options{
+	o, err := observer.New(observer.Options{
 		Login: login, Log: s.log, Dir: s.config.Audit.Dir, Messages: s.messages, Settings: observerSettings(s.config),
 	})
+	s.observer.Store(o)
 	return err
 }
 
 func (s *Service) startObserver() {
-	if s.observer == nil {
-		return
+	if o := s.observer.Load(); o != nil {
+		all := &processes{service: s, owner: s.owner.Load()}
+		o.Start(observer.Proxy{
+			Note: all.note, Activities: all.activities, Maker: s.gateway.Maker, Catalog: s.gateway.Catalog(),
+		})
 	}
-	s.observer.Start(observer.Proxy{
-		Note: s.gateway.Note, Activities: s.proxy.Activities, Maker: s.gateway.Maker, Catalog: s.gateway.Catalog(),
-	})
-	if s.monitor != nil {
-		s.monitor.metrics.registry.MustRegister(observerMetrics(s.observer)...)
+}
+
+// processes shows the observer this process and the retired ones as one proxy.
+type processes struct {
+	service *Service
+	owner   *handover.Owner
+	// unlisted is why a list of activities was not whole.
+	unlisted error
+}
+
+func (p *processes) activities() []proxy.Activity {
+	activities := p.service.proxy.Activities()
+	sessions, err := p.owner.Sessions()
+	p.unlisted = cmp.Or(p.unlisted, err)
+	for _, s := range sessions {
+		activities = append(activities, proxy.Activity{
+			Conn: &proxy.Conn{ID: s.Conn}, State: &proxy.State{Database: s.Database}, Start: s.Start, SQL: string(s.SQL),
+		})
 	}
+	return activities
+}
+
+// note fails the wait that follows a list which was not whole, so that nothing is judged by that.
+func (p *processes) note(records ...*audit.Record) error {
+	if err := p.unlisted; err != nil && len(records) == 0 {
+		p.unlisted = nil
+		return err
+	}
+	return p.service.gateway.Note(records...)
 }
 
 // rowReader is nil without an observer.
 func (s *Service) rowReader() review.RowReader {
-	if s.observer == nil {
+	o := s.observer.Load()
+	if o == nil {
 		return nil
 	}
-	return rows.Reader(s.observer.Server())
+	return rows.Reader(o.Server())
 }
 
-func observerMetrics(o *observer.Observer) []prometheus.Collector {
+func (s *Service) observerStats() observer.Stats {
+	if o := s.observer.Load(); o != nil {
+		return o.Stats()
+	}
+	return observer.Stats{}
+}
+
+func observerMetrics(stats func() observer.Stats) []prometheus.Collector {
 	const prefix = "sqlgloss_observer_"
 	counter := func(name, help string, read func(observer.Stats) uint64) prometheus.Collector {
 		return prometheus.NewCounterFunc(prometheus.CounterOpts{Name: prefix + name, Help: help},
-			func() float64 { return float64(read(o.Stats())) })
+			func() float64 { return float64(read(stats())) })
 	}
 	readUntil := prometheus.GaugeOpts{
 		Name: prefix + "read_until_seconds", Help: "The Unix time before which each change has its record, or 0.",
@@ -117,6 +154,6 @@ func observerMetrics(o *observer.Observer) []prometheus.Collector {
 		counter("direct_sessions_total", "Sessions that went round the proxy, expected ones included.",
 			func(s observer.Stats) uint64 { return s.DirectSessions }),
 		counter("gaps_total", "Gaps that the observer recorded.", func(s observer.Stats) uint64 { return s.Gaps }),
-		prometheus.NewGaugeFunc(readUntil, func() float64 { return float64(max(0, o.Stats().ReadUntil.Unix())) }),
+		prometheus.NewGaugeFunc(readUntil, func() float64 { return float64(max(0, stats().ReadUntil.Unix())) }),
 	}
 }

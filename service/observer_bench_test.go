@@ -36,7 +36,7 @@ func watchObserver(s *Service, work, sample func()) {
 		work()
 	}()
 	var end time.Time
-	for end.IsZero() || s.observer.Stats().ReadUntil.Before(end) {
+	for end.IsZero() || s.observer.Load().Stats().ReadUntil.Before(end) {
 		sample()
 		select {
 		case end = <-ended:
@@ -67,10 +67,10 @@ func BenchmarkObserverUnderSysbench(b *testing.B) {
 		began := time.Now()
 		for b.Loop() {
 			watchObserver(s, func() { sysbench(s.Addr(), "run") }, func() {
-				lag = max(lag, min(time.Since(s.observer.Stats().ReadUntil), time.Since(began)))
+				lag = max(lag, min(time.Since(s.observer.Load().Stats().ReadUntil), time.Since(began)))
 			})
 		}
-		stats := s.observer.Stats()
+		stats := s.observer.Load().Stats()
 		b.ReportMetric(float64(stats.Changes)/float64(10*b.N), "changes/s")
 		b.ReportMetric(lag.Seconds(), "max-lag-s")
 		if stats.Bypasses+stats.Gaps > 0 {
@@ -104,7 +104,7 @@ func BenchmarkObserverOnAMillionRows(b *testing.B) {
 			})
 		}
 		b.ReportMetric(float64(peak)/1e6, "peak-MB")
-		if stats := s.observer.Stats(); stats.Changes != uint64(b.N) || stats.Bypasses+stats.Gaps > 0 {
+		if stats := s.observer.Load().Stats(); stats.Changes != uint64(b.N) || stats.Bypasses+stats.Gaps > 0 {
 			b.Errorf("not all is accounted for: %+v", stats)
 		}
 	})

@@ -60,7 +60,7 @@ func observedConfig(t testing.TB, server *testserver.Server) config.Config {
 func (s *running) catchUp(t *testing.T) {
 	t.Helper()
 	now := time.Now()
-	eventually(t, "the observer has caught up", func() bool { return s.observer.Stats().ReadUntil.After(now) })
+	eventually(t, "the observer has caught up", func() bool { return s.observer.Load().Stats().ReadUntil.After(now) })
 }
 
 func (s *running) stop(t *testing.T) {

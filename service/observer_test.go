@@ -349,7 +349,7 @@ func readRows(t *testing.T, s *running, sql string, m sqltext.Masking) *rows.Cha
 	}
 	m, err = source.MaskingAt(t.Context(), statement, m)
 	must(t, err)
-	change, err := rows.Read(t.Context(), s.observer.Server(), &changes[0].Record, m, 100)
+	change, err := rows.Read(t.Context(), s.observer.Load().Server(), &changes[0].Record, m, 100)
 	must(t, err)
 	return change
 }

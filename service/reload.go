@@ -2,6 +2,7 @@ package service
 
 import (
 	"errors"
+	"os"
 	"strings"
 
 	"sqlgloss/audit"
@@ -15,6 +16,10 @@ func (s *Service) Reload(load func() (config.Config, error)) error {
 	defer s.mu.Unlock()
 	if s.stopping.Load() {
 		return errors.New("the proxy has stopped")
+	}
+	if s.handedOver.Load() {
+		s.messages.Warnf("process %d has handed over, so it is the new one that takes SIGHUP", os.Getpid())
+		return errors.New("the proxy has handed over")
 	}
 	wanted, err := load()
 	if err == nil {
@@ -59,8 +64,11 @@ func (s *Service) apply(wanted config.Config) error {
 		return err
 	}
 	s.config = cfg
-	if s.observer != nil {
-		s.observer.Reload(observerSettings(cfg))
+	if o := s.observer.Load(); o != nil {
+		o.Reload(observerSettings(cfg))
+	}
+	if owner := s.owner.Load(); owner != nil {
+		owner.Reload(cfg.Backend)
 	}
 	s.reloadConsole(reports)
 	s.messages.Infof("reloaded; changed settings: %v", changed)

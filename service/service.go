@@ -2,7 +2,8 @@
 // gateway, the listeners and the monitoring endpoints.
 //
 // The log opens first and closes last. Its start record is on disk before a client
-// is accepted, and its stop record follows that of the last connection.
+// is accepted, and its stop record follows that of the last connection. What only the
+// audit folder's owner does is in folder.go, and handover.go passes that to another process.
 package service
 
 import (
@@ -13,6 +14,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -27,6 +29,7 @@ import (
 	"sqlgloss/observer"
 	"sqlgloss/proxy"
 	"sqlgloss/review/console"
+	"sqlgloss/service/handover"
 	"sqlgloss/ship"
 )
 
@@ -37,25 +40,39 @@ type Options struct {
 	Watch func(audit.Record)
 	// Log gets messages for the operator, one a line. They hold no client's text.
 	Log io.Writer
+	// Predecessor is the process whose place this one takes.
+	Predecessor *handover.Predecessor
 }
 
 // Service is a running proxy.
 type Service struct {
 	messages  *zap.SugaredLogger
 	watch     func(audit.Record)
-	log       *audit.Writer
-	shipper   *ship.Shipper
 	gateway   *gateway.Gateway
 	proxy     *proxy.Server
+	sockets   *handover.Listeners
 	listeners []net.Listener
-	monitor   *monitor           // nil without metrics.listen
-	console   *console.Console   // nil without console.listen
-	observer  *observer.Observer // nil without observer.dsn
+	monitor   *monitor // nil without metrics.listen
 	serving   sync.WaitGroup
-	stopping  atomic.Bool
 
-	mu     sync.Mutex // Reload and Shutdown take turns
-	config config.Config
+	// These are set only while this process owns the audit folder.
+	shipper  atomic.Pointer[ship.Shipper]
+	observer atomic.Pointer[observer.Observer] // nil without observer.dsn
+	owner    atomic.Pointer[handover.Owner]
+
+	stopping, handedOver atomic.Bool
+	// gaveUp is set when a retired process that must stop waits no longer for the log.
+	gaveUp   atomic.Bool
+	retiring sync.WaitGroup
+	done     chan struct{}
+	finish   func() // closes done
+
+	mu           sync.Mutex // Reload, Handover and Shutdown take turns
+	config       config.Config
+	log          *audit.Writer     // nil while another process has the folder
+	retired      *handover.Retired // nil while this one has it
+	console      *console.Console  // nil without console.listen, or without the folder
+	consoleToken string
 }
 
 // Start opens the log and the listeners, and serves clients until Shutdown.
@@ -63,11 +80,20 @@ func Start(cfg config.Config, options Options) (*Service, error) {
 	if err := cfg.Validate(); err != nil {
 		return nil, err
 	}
-	s := &Service{config: cfg, watch: options.Watch, messages: newMessages(options.Log)}
-	if err := s.open(); err != nil {
+	s := &Service{
+		config: cfg, watch: options.Watch, messages: newMessages(options.Log),
+		sockets: new(handover.Listeners), done: make(chan struct{}),
+	}
+	s.finish = sync.OnceFunc(func() { close(s.done) })
+	if err := s.open(options.Predecessor); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
-	s.startObserver()
+	s.startDuties()
+	if old := options.Predecessor; old != nil {
+		old.Ready()
+		s.messages.Infof("process %d has taken over from %d", os.Getpid(), old.PID)
+	}
+	s.owner.Load().Reload(cfg.Backend)
 	for _, l := range s.listeners {
 		s.serving.Go(func() {
 			if err := s.proxy.Serve(l); err != nil {
@@ -78,7 +104,7 @@ func Start(cfg config.Config, options Options) (*Service, error) {
 	}
 	if s.monitor != nil {
 		s.serving.Go(s.monitor.serve)
-		s.messages.Infof("serving /metrics and /healthz on %s", s.MetricsAddr())
+		s.messages.Infof("serving /metrics, /readyz and /healthz on %s", s.MetricsAddr())
 	}
 	if s.console != nil {
 		s.messages.Infof("the console is at %s", s.ConsoleURL())
@@ -86,21 +112,24 @@ func Start(cfg config.Config, options Options) (*Service, error) {
 	return s, nil
 }
 
-func (s *Service) open() error {
+func (s *Service) open(old *handover.Predecessor) error {
 	cfg := s.config
 	settings, err := gatewaySettings(cfg, s.messages.Warnf)
 	if err != nil {
 		return err
 	}
-	s.shipper, err = ship.New(shipOptions(cfg, s.messages.Warnf))
-	if err != nil {
+	seamless := false
+	if old != nil {
+		if filepath.Clean(old.Dir) != filepath.Clean(cfg.Audit.Dir) {
+			return errors.New("only a restart changes audit.dir, since both processes must write one log")
+		}
+		s.sockets = old.Listeners
+		s.consoleToken = old.ConsoleToken
+		seamless = old.Prepared()
+	}
+	if err := s.openLog(old != nil); err != nil {
 		return err
 	}
-	s.log, err = audit.Open(cfg.Audit.Dir, auditOptions(cfg, s.notify, s.shipper.Needed))
-	if err != nil {
-		return err
-	}
-	s.shipper.Start()
 	if err := s.openObserver(); err != nil {
 		return err
 	}
@@ -118,7 +147,8 @@ func (s *Service) open() error {
 	if err := s.openConsole(); err != nil {
 		return err
 	}
-	s.gateway, err = gateway.New(s.log, settings, gateway.Hooks{Observe: s.observe, Log: s.messages.Desugar()})
+	hooks := gateway.Hooks{Observe: s.observe, Log: s.messages.Desugar()}
+	s.gateway, err = gateway.New(s.log, settings, hooks, handover.Living(cfg.Audit.Dir)...)
 	if err != nil {
 		return err
 	}
@@ -126,24 +156,29 @@ func (s *Service) open() error {
 	if err != nil {
 		return err
 	}
-	var addresses []string
-	for _, address := range cfg.Listen {
-		l, err := proxy.Listen(listenAddress(address))
+	if err := s.listen(); err != nil {
+		return err
+	}
+	if err := s.noteStart(seamless); err != nil && !settings.ServeOnFailure {
+		return fmt.Errorf("the audit log cannot be written: %w", err)
+	}
+	return nil
+}
+
+func (s *Service) listen() error {
+	earlier := map[string]int{} // port 0 can be named many times
+	for _, address := range s.config.Listen {
+		address = listenAddress(address)
+		name := fmt.Sprint("listen ", address, " ", earlier[address])
+		earlier[address]++
+		l, err := s.sockets.Listen(name, func() (net.Listener, error) { return proxy.Listen(address) })
 		if err != nil {
 			return err
 		}
 		s.listeners = append(s.listeners, l)
-		addresses = append(addresses, l.Addr().String())
 		if err := s.proxy.Add(l); err != nil {
 			return err
 		}
-	}
-	err = s.gateway.Note(note(audit.EventStart, map[string]any{
-		"version": version(), "pid": os.Getpid(), "listening": addresses, "settings": cfg,
-		"recovered": s.gateway.Stats().Recovered,
-	}))
-	if err != nil && !settings.ServeOnFailure {
-		return fmt.Errorf("the audit log cannot be written: %w", err)
 	}
 	return nil
 }
@@ -159,57 +194,83 @@ func (s *Service) MetricsAddr() string {
 	return s.monitor.listener.Addr().String()
 }
 
-// Shutdown stops accepting, lets running statements end until shutdown_timeout has
-// passed or ctx ends, and writes every record. An error says that records were lost.
-// Later calls do nothing.
+// lastWords is how long past shutdown_timeout a retired process has to get its records into the log.
+const lastWords = 5 * time.Second
+
+// Shutdown stops accepting, lets running statements and open transactions end until shutdown_timeout has passed
+// or ctx ends, and writes every record. It stops the retired processes too. An error says that records were
+// lost. Later calls do nothing.
 func (s *Service) Shutdown(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.stopping.Swap(true) {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(s.config.ShutdownTimeout))
+	s.finish()
+	s.sockets.Close()
+	timeout := time.Duration(s.config.ShutdownTimeout)
+	last, cancelLast := context.WithTimeout(ctx, timeout+lastWords)
+	defer cancelLast()
+	if retired := s.retired; retired != nil {
+		defer context.AfterFunc(last, func() {
+			s.gaveUp.Store(true)
+			retired.Close()
+		})()
+	}
+	owner := s.owner.Load()
+	if owner != nil {
+		owner.Stop()
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	drained := s.proxy.Shutdown(ctx) == nil
 	if !drained {
-		s.messages.Warn("statements were still running at the deadline; their outcome is unknown")
+		s.messages.Warn("statements or transactions were still open at the deadline, and are cut")
 	}
-	if s.observer != nil {
-		s.observer.Stop()
+	alone := owner == nil || owner.Wait(last)
+	if o := s.observer.Load(); o != nil && alone {
+		o.Stop()
+	}
+	err := s.closeDuties()
+	detail := map[string]any{"drained": drained}
+	if s.handedOver.Load() {
+		detail["handover"] = true
+		detail["pid"] = os.Getpid()
 	}
 	// Closing the log tries the disk again, and reports what is lost.
-	_ = s.gateway.Note(note(audit.EventStop, map[string]any{"drained": drained}))
-	return s.close()
+	if noteErr := s.gateway.Note(note(audit.EventStop, detail)); noteErr != nil && s.log == nil {
+		err = errors.Join(err, errors.New("records are left in the journal, for the next start to log"))
+	}
+	return errors.Join(err, s.close())
 }
 
 // close releases whatever was opened.
-func (s *Service) close() (err error) {
+func (s *Service) close() error {
+	s.sockets.Close()
 	for _, l := range s.listeners {
 		l.Close()
 	}
 	if s.monitor != nil {
 		s.monitor.close()
 	}
-	if s.console != nil {
-		err = s.console.Close()
-	}
+	err := s.closeDuties()
 	s.serving.Wait()
-	if s.observer != nil {
-		s.observer.Server().Close()
-	}
 	if s.gateway != nil {
 		s.gateway.Close()
 	}
-	if s.log != nil {
-		err = errors.Join(err, s.log.Close())
-		s.shipper.Close()
+	s.retiring.Wait()
+	if s.retired != nil {
+		s.retired.Close()
 	}
+	err = errors.Join(err, s.closeLog())
+	s.closeFollowers()
 	return err
 }
 
 func (s *Service) observe(r *audit.Record) {
-	if s.observer != nil {
-		s.observer.Observe(r)
+	if o := s.observer.Load(); o != nil {
+		o.Observe(r)
 	}
 	if s.monitor != nil {
 		s.monitor.metrics.observe(r)

@@ -153,8 +153,8 @@ func (s *Service) proxyOptions(cfg config.Config) (o proxy.Options, err error) {
 	if err != nil {
 		return o, err
 	}
-	if s.observer != nil {
-		o.TrackGTIDs = s.observer.WantsGTIDs
+	if observer := s.observer.Load(); observer != nil {
+		o.TrackGTIDs = observer.WantsGTIDs
 	}
 	o.ClientTLS, err = clientTLS(cfg)
 	if err != nil {

@@ -33,6 +33,7 @@ import (
 type served struct {
 	*testing.T
 	process       *exec.Cmd
+	family        []*os.Process // that one, and those that it has handed over to
 	messages      *bufio.Scanner
 	server        *testserver.Server
 	dir           string
@@ -41,20 +42,21 @@ type served struct {
 
 func startServe(t *testing.T, dir string, flags ...string) *served {
 	t.Helper()
+	return launchServe(t, dir, func(*exec.Cmd) {}, flags...)
+}
+
+func launchServe(t *testing.T, dir string, prepare func(*exec.Cmd), flags ...string) *served {
+	t.Helper()
 	s := &served{T: t, dir: dir, server: testserver.Shared(t, testserver.MariaDB)}
 	s.process = exec.Command("sqlgloss", append([]string{
-		"serve",
-		"--listen=:0",
-		"--metrics-listen=:0",
-		"--explain-model=false",
-		"--backend",
-		s.server.Addr,
-		"--audit-dir",
-		dir,
+		"serve", "--listen=:0", "--metrics-listen=:0", "--explain-model=false",
+		"--backend", s.server.Addr, "--audit-dir", dir,
 	}, flags...)...)
+	prepare(s.process)
 	stderr, err := s.process.StderrPipe()
 	s.must(err)
 	s.must(s.process.Start())
+	s.family = []*os.Process{s.process.Process}
 	t.Cleanup(s.kill)
 	s.messages = bufio.NewScanner(stderr)
 	s.addr = strings.Fields(s.awaitMessage("listening on "))[0]
@@ -72,7 +74,7 @@ func (s *served) must(err error) {
 // awaitMessage returns what follows the text in the next message that has it.
 func (s *served) awaitMessage(text string) string {
 	s.Helper()
-	defer time.AfterFunc(time.Minute, func() { _ = s.process.Process.Kill() }).Stop()
+	defer time.AfterFunc(time.Minute, s.killFamily).Stop()
 	for s.messages.Scan() {
 		s.Log(s.messages.Text())
 		if _, rest, ok := strings.Cut(s.messages.Text(), text); ok {
@@ -85,8 +87,14 @@ func (s *served) awaitMessage(text string) string {
 
 func (s *served) signal(signal syscall.Signal) { s.must(s.process.Process.Signal(signal)) }
 
+func (s *served) killFamily() {
+	for _, p := range s.family {
+		_ = p.Kill()
+	}
+}
+
 func (s *served) kill() {
-	_ = s.process.Process.Kill()
+	s.killFamily()
 	_ = s.process.Wait()
 }
 
@@ -232,6 +240,21 @@ func TestServeDrainsOnSIGTERM(t *testing.T) {
 	if stop := recordsOf(records, audit.EventStop, ""); len(stop) != 1 ||
 		len(recordsOf(records[:stop[0].Seq], audit.EventDisconnect, "")) != 5 {
 		t.Errorf("the stop record must follow five disconnects: %+v", stop)
+	}
+}
+
+func TestServeWaitsForTransactionsOnSIGTERM(t *testing.T) {
+	s := startServe(t, t.TempDir(), "--shutdown-timeout=10m")
+	db := s.newTable()
+	idle, busy := s.client(s.addr, db), s.client(s.addr, db)
+	s.must(busy("BEGIN"))
+	s.signal(syscall.SIGTERM)
+	s.until("the idle session is closed", func() bool { return idle("DO 1") != nil })
+	s.must(busy("INSERT INTO t VALUES (1)"))
+	s.must(busy("COMMIT"))
+	s.must(s.process.Wait())
+	if rows := s.count(db, "SELECT COUNT(*) FROM t"); rows != 1 {
+		t.Errorf("%d rows", rows)
 	}
 }
 

@@ -5,7 +5,7 @@
 //	   "needs": {"orders": ["due", "shipped"]}, "by": "ann", "time": "2026-03-01T09:00:00Z"}]}
 //
 // A pair without sql says that the question was untaught, whatever a learned file holds.
-// The file is replaced whole, so a crash leaves the old one or the new. One process writes it.
+// The file is replaced whole, so a crash leaves the old one or the new.
 package taught
 
 import (
@@ -24,6 +24,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -175,16 +176,17 @@ func (s *Store) Set() (Set, error) {
 	return set, nil
 }
 
-// writing is shared by all stores, since a reload leaves two on one file for a moment.
-var writing sync.Mutex
-
 // Put returns once the pair is on disk. A file that cannot be read is left alone.
 func (s *Store) Put(p Pair) error {
 	if s.path == "" {
 		return errors.New("there is no file for taught pairs")
 	}
-	writing.Lock()
-	defer writing.Unlock()
+	// A reload leaves two stores on one file for a moment, and a handover leaves two processes.
+	folder := flock.New(filepath.Dir(s.path), flock.SetFlag(os.O_RDONLY))
+	if err := folder.Lock(); err != nil {
+		return err
+	}
+	defer folder.Close()
 	s.forget() // a new file may get the old one's inode, size and time
 	defer s.forget()
 	set, err := s.Set()

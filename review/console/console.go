@@ -54,6 +54,9 @@ type Options struct {
 	Source *review.Source
 	// Listen is a loopback HOST:PORT.
 	Listen string
+	// Listener and Token, if set, are those of a console that this one replaces.
+	Listener net.Listener
+	Token    string
 	// TokenFile has a token on each line, then perhaps its holder's name. It is made
 	// if it is missing. Without one, the console makes a token that only its URL shows.
 	TokenFile string
@@ -107,11 +110,14 @@ func Start(o Options) (_ *Console, err error) {
 	if err := c.Reload(o); err != nil {
 		return nil, err
 	}
-	c.listener, err = listen(o.Listen)
+	c.listener = o.Listener
+	if c.listener == nil {
+		c.listener, err = Listen(o.Listen)
+	}
 	if err != nil {
 		return nil, err
 	}
-	c.tokens, err = loadTokens(o.TokenFile, errorLog)
+	c.tokens, err = loadTokens(o.TokenFile, o.Token, errorLog)
 	if err == nil {
 		c.readings, err = openReadings(o)
 	}
@@ -131,7 +137,8 @@ func Start(o Options) (_ *Console, err error) {
 	return c, nil
 }
 
-func listen(address string) (net.Listener, error) {
+// Listen listens on a loopback address, and refuses any other.
+func Listen(address string) (net.Listener, error) {
 	host, port, err := net.SplitHostPort(address)
 	if host == "" || host == "localhost" {
 		host = "127.0.0.1"
@@ -156,6 +163,9 @@ func (c *Console) URL() string {
 	}
 	return url
 }
+
+// Token is the one that the console made, or "" if it has a file of them.
+func (c *Console) Token() string { return c.tokens.own }
 
 // RecordsIn is the folder in which readings are recorded.
 func (c *Console) RecordsIn() string { return c.readings.dir }

@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
@@ -41,10 +42,10 @@ type tokens struct {
 	trouble string // the last that was reported
 }
 
-func loadTokens(path string, errorLog *log.Logger) (*tokens, error) {
+func loadTokens(path, own string, errorLog *log.Logger) (*tokens, error) {
 	t := &tokens{path: path, secret: []byte(rand.Text()), errors: errorLog}
 	if path == "" {
-		t.own = rand.Text()
+		t.own = cmp.Or(own, rand.Text())
 		t.holders = map[tokenID]string{t.idOf(t.own): ""}
 		return t, nil
 	}
