@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash"
 	"strconv"
+	"strings"
 )
 
 const (
@@ -62,15 +63,9 @@ var (
 // parseLink reads a line that has no line end.
 func parseLink(line []byte) (link, error) {
 	var l link
-	if len(line) < hashLen || !bytes.HasSuffix(line, []byte(hashClose)) {
-		return l, errNotRecord
-	}
-	l.body = line[:len(line)-hashLen]
-	digits, ok := bytes.CutPrefix(line[len(l.body):len(line)-len(hashClose)], []byte(hashOpen))
-	if !ok || bytes.ContainsAny(digits, "ABCDEF") {
-		return l, errNotRecord
-	}
-	if _, err := hex.Decode(l.hash[:], digits); err != nil {
+	var ok bool
+	l.body, l.hash, ok = cutHash(line)
+	if !ok {
 		return l, errNotRecord
 	}
 	version, rest, ok := cutNumber(l.body, `{"v":`)
@@ -86,6 +81,34 @@ func parseLink(line []byte) (link, error) {
 	}
 	return l, nil
 }
+
+// cutHash divides a line into its body and the hash that it states.
+func cutHash(line []byte) (body []byte, stated digest, ok bool) {
+	if len(line) < hashLen {
+		return nil, stated, false
+	}
+	body = line[:len(line)-hashLen]
+	tail := (*[hashLen]byte)(line[len(body):])
+	var all byte
+	for i := range stated {
+		high := hexValues[tail[len(hashOpen)+2*i]]
+		low := hexValues[tail[len(hashOpen)+2*i+1]]
+		stated[i] = high<<4 | low
+		all |= high | low
+	}
+	isFramed := string(tail[:len(hashOpen)]) == hashOpen && string(tail[hashLen-len(hashClose):]) == hashClose
+	return body, stated, isFramed && all != notHex
+}
+
+const notHex = 0xff
+
+// hexValues knows no capitals, so that a hash has one spelling.
+var hexValues = func() (values [256]byte) {
+	for c := range values {
+		values[c] = byte(strings.IndexByte("0123456789abcdef", byte(c))) // -1 is notHex
+	}
+	return values
+}()
 
 // cutNumber reads key, a number and a comma from the start of text.
 func cutNumber(text []byte, key string) (n uint64, rest []byte, ok bool) {

@@ -41,17 +41,13 @@ type decoder struct {
 func (d *decoder) rest() string { return d.line[d.at:] }
 
 func (d *decoder) record(r *Record) bool {
-	ahead := lineOrder
+	at := -1
 	for more := d.take('{'); more && !d.failed; more = d.take(',') {
-		key := d.key()
-		for len(ahead) > 0 && ahead[0].Name != key {
-			ahead = ahead[1:]
-		}
-		if len(ahead) == 0 {
+		at = d.key(at + 1)
+		if d.failed {
 			return false
 		}
-		d.field(ahead[0], r)
-		ahead = ahead[1:]
+		d.field(lineKeys[at].Field, r)
 	}
 	return !d.failed && r.V != 0 && d.rest() == "}"
 }
@@ -74,8 +70,9 @@ func (d *decoder) field(f *Field, r *Record) {
 		d.check(d.word("true"))
 		*slot[bool](f, r) = true
 	case formTime:
-		err := slot[time.Time](f, r).UnmarshalText([]byte(d.bare()))
-		d.check(err == nil)
+		t, ok := parseTime([]byte(d.bare()))
+		d.check(ok)
+		*slot[time.Time](f, r) = t
 	case formList:
 		*slot[[]string](f, r) = list(d, d.text)
 	case formParams:
@@ -120,16 +117,41 @@ func (d *decoder) bare() string {
 	return text
 }
 
-func (d *decoder) key() string {
-	d.check(d.take('"'))
-	rest := d.rest()
-	n := 0
-	for n < len(rest) && rest[n] != '"' { // too short for IndexByte to pay
-		n++
+// lineKey is a field's key as a line spells it, with its first eight bytes as a number.
+type lineKey struct {
+	start, mask uint64
+	text        string
+	*Field
+}
+
+// lineKeys are in the order of a line.
+var lineKeys = func() (keys []lineKey) {
+	for _, f := range lineOrder {
+		k := lineKey{text: `"` + f.Name + `":`, Field: f}
+		for i := range min(len(k.text), 8) {
+			k.start |= uint64(k.text[i]) << (8 * i)
+			k.mask |= 0xff << (8 * i)
+		}
+		keys = append(keys, k)
 	}
-	d.at += n
-	d.check(d.take('"') && d.take(':'))
-	return rest[:n]
+	return keys
+}()
+
+// key reads one of lineKeys, from a place in them on, and gives its place.
+func (d *decoder) key(from int) int {
+	if rest := d.rest(); len(rest) >= 8 {
+		start := binary.LittleEndian.Uint64([]byte(rest[:8]))
+		keys := lineKeys
+		for i := from; i < len(keys); i++ {
+			k := &keys[i]
+			if start&k.mask == k.start && (len(k.text) <= 8 || strings.HasPrefix(rest, k.text)) {
+				d.at += len(k.text)
+				return i
+			}
+		}
+	}
+	d.failed = true
+	return 0
 }
 
 // hasControl reports whether text has a byte below the space. It tests eight at a time.

@@ -3,8 +3,10 @@ package audit
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"testing"
+	"unicode/utf8"
 )
 
 // FuzzDecode holds the fast decoder to encoding/json, and lets no line make a reader panic.
@@ -15,6 +17,9 @@ func FuzzDecode(f *testing.F) {
 		}
 	}
 	f.Add(`{"v":1,"seq":2,"params":[-1.50,0,1e3,null],"later":{"a":[]},"hash":"x"}`)
+	f.Add(`{"v":1,"seq":2,"time":"2026-02-29T00:00:00.000000Z","hash":"x"}`)
+	f.Add(`{"v":1,"seq":2,"time":"2028-02-29T23:59:59.999999Z","sql":"\\","reads":["a\"]"],"rows":0,"hash":"x"}`)
+	picker := NewPicker("user", "reads", "writes", "rows", "indirect")
 	f.Fuzz(func(t *testing.T, line string) {
 		_, _ = Peek([]byte(line))
 		_, _ = Verifier{}.Lines("fuzz", func(visit func([]byte) error) error { return visit([]byte(line)) })
@@ -23,6 +28,12 @@ func FuzzDecode(f *testing.F) {
 		wantErr := json.Unmarshal([]byte(line), &want)
 		if err == nil && (wantErr != nil || !reflect.DeepEqual(got, want)) {
 			t.Fatalf("got %+v, want %+v, %v", got, want, wantErr)
+		}
+		var picked Record
+		pickErr := picker.Pick([]byte(line), &picked)
+		chosen := func(r *Record) string { return fmt.Sprint(r.User, r.Reads, r.Writes, r.Indirect, r.Rows == nil) }
+		if err == nil && utf8.ValidString(line) && (pickErr != nil || chosen(&picked) != chosen(&want)) {
+			t.Fatalf("picked %+v, %v, want %+v", picked, pickErr, want)
 		}
 		if err != nil && wantErr == nil && want.V == Version && want.Seq > 0 && want.Hash != "" {
 			t.Fatal(err)

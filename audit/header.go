@@ -28,9 +28,11 @@ func Peek(line []byte) (Header, error) {
 		return h, fmt.Errorf("format %d was %w", version, errNewer)
 	}
 	h.Seq = p.number(`,"seq":`)
-	if version == 0 || h.Seq == 0 || h.Time.UnmarshalText(p.text(`,"time":"`)) != nil {
+	t, ok := p.time()
+	if version == 0 || h.Seq == 0 || !ok {
 		return h, errNotRecord
 	}
+	h.Time = t
 	switch event := p.text(`,"event":"`); string(event) {
 	case string(EventQuery): // the common ones need no memory
 		h.Event = EventQuery
@@ -48,6 +50,41 @@ func Peek(line []byte) (Header, error) {
 	return h, nil
 }
 
+// parseTime reads RFC 3339, and is quick at [TimeLayout].
+func parseTime(text []byte) (t time.Time, ok bool) {
+	if len(text) == len(TimeLayout) {
+		if t, ok := parseOwnTime((*[len(TimeLayout)]byte)(text)); ok {
+			return t, true
+		}
+	}
+	err := t.UnmarshalText(text)
+	return t, err == nil
+}
+
+func parseOwnTime(text *[len(TimeLayout)]byte) (time.Time, bool) {
+	ok := text[4] == '-' && text[7] == '-' && text[10] == 'T' && text[13] == ':' && text[16] == ':' &&
+		text[19] == '.' && text[26] == 'Z'
+	pair := func(at int) int {
+		tens := text[at] - '0'
+		ones := text[at+1] - '0'
+		ok = ok && max(tens, ones) <= 9
+		return int(tens)*10 + int(ones)
+	}
+	year := pair(0)*100 + pair(2)
+	month := pair(5)
+	date := pair(8)
+	hour := pair(11)
+	minute := pair(14)
+	second := pair(17)
+	micros := pair(20)*10000 + pair(22)*100 + pair(24)
+	ok = ok && month >= 1 && month <= 12 && date >= 1 && hour < 24 && minute < 60 && second < 60
+	t := time.Date(year, time.Month(month), date, hour, minute, second, micros*1000, time.UTC)
+	return t, ok && (date <= 28 || t.Day() == date)
+}
+
+// maxDigits is the most that cannot overflow.
+const maxDigits = 19
+
 // peeker takes fields from the front of a line. A field that is not next gives a zero value.
 type peeker []byte
 
@@ -61,7 +98,22 @@ func (p *peeker) number(key string) (n uint64) {
 		n = n*10 + uint64(rest[i]-'0')
 	}
 	*p = rest[i:]
+	if i-len(key) > maxDigits {
+		return 0
+	}
 	return n
+}
+
+func (p *peeker) time() (time.Time, bool) {
+	const key = `,"time":"`
+	const end = len(key) + len(TimeLayout)
+	if rest := *p; len(rest) > end && string(rest[:len(key)]) == key && rest[end] == '"' {
+		if t, ok := parseOwnTime((*[len(TimeLayout)]byte)(rest[len(key):])); ok {
+			*p = rest[end+1:]
+			return t, true
+		}
+	}
+	return parseTime(p.text(key))
 }
 
 // text leaves escapes as they are.

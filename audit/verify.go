@@ -62,6 +62,8 @@ type Verifier struct {
 	Keys []PublicKey
 	// Visit, if set, is given each record whose hash fits, up to the first fault. Its error ends the check.
 	Visit func(h Header, line []byte) error
+	// Skim, if set, gives a Skimmer for each stretch of the log. Visit may then be spared the lines that it does not need.
+	Skim func() Skimmer
 
 	sealsOptional bool
 }
@@ -78,10 +80,11 @@ func (v Verifier) Folder(dir string) (Verdict, error) {
 		return Verdict{}, err
 	}
 	c := check{Verifier: v, place: Damage{Path: dir}}
-	for i, s := range segments {
-		if err := c.segment(s, i == len(segments)-1); err != nil {
+	for s := range v.skimAll(segments) {
+		if err := c.segment(s, s.Segment == segments[len(segments)-1]); err != nil {
 			return c.conclude(err)
 		}
+		s.Done()
 	}
 	return c.conclude(nil)
 }
@@ -89,10 +92,17 @@ func (v Verifier) Folder(dir string) (Verdict, error) {
 // Lines checks a copy of a log, whose lines each gives in order. Damage is placed at name.
 func (v Verifier) Lines(name string, each func(visit func(line []byte) error) error) (Verdict, error) {
 	c := check{Verifier: v, place: Damage{Path: name}}
+	skimmer := v.skimmer()
 	err := each(func(line []byte) error {
-		_, err := c.line(line)
+		h, err := c.line(line)
+		if err == nil {
+			skimmer.Line(h, line)
+		}
 		return err
 	})
+	if err == nil {
+		skimmer.Done()
+	}
 	return c.conclude(err)
 }
 
@@ -137,16 +147,22 @@ func (c *check) verdict() Verdict {
 	return v
 }
 
-func (c *check) segment(s Segment, newest bool) error {
+func (c *check) segment(s *skim, newest bool) error {
 	var times span
-	err := s.EachLine(func(number int, line []byte) error {
-		c.place = Damage{Path: s.Path, Line: number}
-		if number == 1 {
-			if err := c.segmentName(s, line); err != nil {
+	err := s.each(func(p *piece) error {
+		c.place = Damage{Path: s.Path, Line: p.number}
+		if p.run.last != 0 {
+			c.pass(&p.run, s.Skimmer)
+			times.add(p.run.earliest.time)
+			times.add(p.run.latest)
+			return nil
+		}
+		if p.number == 1 {
+			if err := c.segmentName(s.Segment, p.line); err != nil {
 				return err
 			}
 		}
-		h, err := c.line(line)
+		h, err := c.line(p.line)
 		if err == nil && !h.Time.Before(s.Day.Add(day)) {
 			return c.place.because("the file's name does not fit the time of record %d", h.Seq)
 		}
@@ -165,6 +181,20 @@ func (c *check) segment(s Segment, newest bool) error {
 		return whole.because("the range of times at the file's end does not fit its records, so a search could miss them")
 	}
 	return nil
+}
+
+// pass takes a run, which follows the line that was taken last.
+func (c *check) pass(r *routine, skimmer Skimmer) {
+	c.chain.seq = r.last
+	c.chain.head = r.head
+	c.found.Last = r.last
+	if r.earliest.time.Before(c.earliest.Time) {
+		c.earliest = Header{Seq: r.earliest.seq, Time: r.earliest.time}
+		c.earliestPlace = Damage{Path: c.place.Path, Line: r.earliest.line}
+	}
+	if len(c.holes) == 0 {
+		skimmer.Passed(r.latest)
+	}
 }
 
 // segmentName compares a segment's name with its first line. One that has lost its start is left to be found as a hole.

@@ -1,10 +1,14 @@
 package review
 
 import (
+	"encoding/json"
+	"flag"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -12,6 +16,8 @@ import (
 
 	"sqlgloss/audit"
 )
+
+var against = flag.String("against", "", "another sqlgloss `program`, with which BenchmarkDailyReport compares")
 
 const benchRecords = 10_000_000
 
@@ -68,5 +74,74 @@ func BenchmarkSearch(b *testing.B) {
 			}
 			b.ReportMetric(float64(peak)*1024/1e6, "peak-MB")
 		})
+	}
+}
+
+// dailyVerdict is what two programs must agree on.
+type dailyVerdict struct {
+	Records  uint64
+	Baseline struct{ Records uint64 }
+	Chain    struct {
+		Intact bool
+		Logs   []struct{ Hash string }
+	}
+	Sections []struct {
+		ID    string
+		Count uint64
+	}
+}
+
+// dailyRuns are those of one program.
+type dailyRuns struct {
+	program   string
+	wall, cpu []float64
+	peakMB    float64
+}
+
+func (r *dailyRuns) run(b *testing.B) (v dailyVerdict) {
+	cmd := exec.Command(r.program, "audit", "report", "daily", "--json", "--timezone", "UTC", "--period", "2026-03-17",
+		"--audit-dir", benchFolder(b))
+	cmd.Stderr = os.Stderr
+	start := time.Now()
+	output, err := cmd.Output()
+	must(b, err)
+	r.wall = append(r.wall, time.Since(start).Seconds())
+	r.cpu = append(r.cpu, (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds())
+	r.peakMB = max(r.peakMB, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6)
+	must(b, json.Unmarshal(output, &v))
+	if !v.Chain.Intact {
+		b.Fatalf("%s stopped at damage. An older release cannot verify a newer one's log: make it with the older", r.program)
+	}
+	return v
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// BenchmarkDailyReport runs the sqlgloss on PATH and that of -against in turns, and gives the medians.
+func BenchmarkDailyReport(b *testing.B) {
+	if *against == "" {
+		b.Skip("-against names no program")
+	}
+	ours := dailyRuns{program: "sqlgloss"}
+	theirs := dailyRuns{program: *against}
+	for b.Loop() {
+		want := theirs.run(b)
+		got := ours.run(b)
+		for _, section := range want.Sections {
+			if !slices.Contains(got.Sections, section) {
+				b.Errorf("the sections differ: %+v is not in %+v", section, got.Sections)
+			}
+		}
+		got.Sections = want.Sections // a release may add some
+		if !reflect.DeepEqual(got, want) {
+			b.Errorf("got %+v, and from the other %+v", got, want)
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(theirs.wall)/median(ours.wall), "times-as-fast")
+	for name, r := range map[string]dailyRuns{"our": ours, "other": theirs} {
+		b.ReportMetric(median(r.wall), name+"-s")
+		b.ReportMetric(median(r.cpu), name+"-cpu-s")
+		b.ReportMetric(r.peakMB, name+"-peak-MB")
 	}
 }

@@ -84,8 +84,13 @@ func (p *Proof) cover(h audit.Header, line []byte) {
 	if (h.Event == audit.EventStart || h.Event == audit.EventReload) && r.Detail != nil {
 		p.Setups = append(p.Setups, r)
 	}
-	if h.Time.After(p.To) {
-		p.To = h.Time
+	p.coverUntil(h.Time)
+}
+
+// coverUntil takes the time of a record that verified.
+func (p *Proof) coverUntil(t time.Time) {
+	if !p.From.IsZero() && t.After(p.To) {
+		p.To = t
 	}
 }
 

@@ -105,6 +105,14 @@ func (p *Proof) CurrentHead() Head { return Head{p.Log, p.Last, p.Head} }
 // Verify checks every log from end to end. Damage is no error: it stands in the log's Proof.
 // A log that is gone gets a Proof of its own, if a kept head or another log's certificate tells of it.
 func (s *Source) Verify(ctx context.Context, opts VerifyOptions) ([]Proof, error) {
+	return s.VerifyAndSurvey(ctx, opts, nil)
+}
+
+// VerifyAndSurvey is Verify, and feeds survey on the way, unless that is nil.
+func (s *Source) VerifyAndSurvey(ctx context.Context, opts VerifyOptions, survey *Survey) ([]Proof, error) {
+	if survey != nil {
+		survey.Complete = true
+	}
 	chains, err := s.chains(ctx)
 	if err != nil {
 		return nil, err
@@ -123,7 +131,7 @@ func (s *Source) Verify(ctx context.Context, opts VerifyOptions) ([]Proof, error
 	var proofs []Proof
 	for _, c := range chains {
 		p := Proof{Folder: c.Log().Folder, Trust: trust}
-		if err := p.check(ctx, c, opts); err != nil {
+		if err := p.check(ctx, c, opts, survey); err != nil {
 			return nil, err
 		}
 		proofs = append(proofs, p)
@@ -169,7 +177,7 @@ func addGoneChains(proofs []Proof, removed []string) []Proof {
 
 var errNotTheHead = errors.New("its hash is not that of the kept head: it, or a record before it, was changed")
 
-func (p *Proof) check(ctx context.Context, c store.Chain, opts VerifyOptions) error {
+func (p *Proof) check(ctx context.Context, c store.Chain, opts VerifyOptions, survey *Survey) error {
 	heads := slices.DeleteFunc(slices.Clone(opts.Heads), func(h Head) bool { return h.Log != c.Log().ID })
 	slices.SortFunc(heads, func(a, b Head) int { return cmp.Compare(a.Seq, b.Seq) })
 	visit := func(h audit.Header, line []byte) error {
@@ -186,7 +194,17 @@ func (p *Proof) check(ctx context.Context, c store.Chain, opts VerifyOptions) er
 		}
 		return nil
 	}
-	verdict, err := c.Verify(ctx, audit.Verifier{Keys: opts.Keys, Visit: visit})
+	var sum *logSurvey
+	if survey != nil {
+		sum = &logSurvey{Survey: survey, log: c.Log(), running: map[uint64]string{}}
+	}
+	allHeads := heads
+	skim := func() audit.Skimmer { return p.skimmer(allHeads, sum) }
+	verdict, err := c.Verify(ctx, audit.Verifier{Keys: opts.Keys, Visit: visit, Skim: skim})
+	if sum != nil {
+		sum.addUnfinished()
+		sum.Complete = sum.Complete && err == nil
+	}
 	p.Verdict = verdict
 	p.Log = c.Log().ID
 	damage, damaged := errors.AsType[*audit.Damage](err)

@@ -123,6 +123,12 @@ type query struct {
 	skipped uint64
 }
 
+// collectLazily is for a search, which makes much garbage and keeps little. The collector can wait, up to a limit.
+func collectLazily() {
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(130 << 20)
+}
+
 // asQuery gives cmd the flags of a query, and lets it fail after run if lines had to be skipped.
 func asQuery(cmd *cobra.Command, run func(cmd *cobra.Command, q *query) error) *cobra.Command {
 	return asReading(cmd, new(filterFlags), run)
@@ -140,9 +146,7 @@ func asReading(cmd *cobra.Command, filters *filterFlags, run func(cmd *cobra.Com
 	asCSV := cmd.Flags().Bool("csv", false, "print CSV")
 	cmd.MarkFlagsMutuallyExclusive("json", "csv")
 	cmd.RunE = func(cmd *cobra.Command, words []string) (err error) {
-		// A search makes much garbage and keeps little, so the collector can wait, up to a limit.
-		debug.SetGCPercent(400)
-		debug.SetMemoryLimit(130 << 20)
+		collectLazily()
 		q := &query{flags: &source}
 		q.zone, err = source.zone()
 		if err != nil {

@@ -148,6 +148,7 @@ func (c *reportCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	collectLazily()
 	request := report.Request{
 		Kind: kind, Settings: in.reports, Format: c.format(), MaxListed: int(c.maxListed), Kept: in.kept,
 		Now: time.Now().In(in.reports.Zone),

@@ -47,8 +47,9 @@ var blindSpots = []string{
 }
 
 // prove fills in what the report rests on.
-func (r *Report) prove(ctx context.Context, source *review.Source, kind *Kind, kept review.VerifyOptions) error {
-	proofs, err := source.Verify(ctx, kept)
+func (r *Report) prove(ctx context.Context, source *review.Source, q Request, survey *review.Survey) error {
+	kind := q.Kind
+	proofs, err := source.VerifyAndSurvey(ctx, q.Kept, survey)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,7 @@
 // Package report makes the daily review, and evidence for PCI DSS, SOX and HIPAA.
 //
-//	verify every log -> learn the baseline -> one pass over the period -> HTML, JSON
-//	                                            \-> CSV, as it goes
+//	verify every log, learning the baseline -> one pass over the period -> HTML, JSON
+//	                                             \-> CSV, as it goes
 //
 // A [Kind] is a list of topics, each with the control that it serves. A topic is a
 // rule that picks events. Counts are always of all events. HTML and JSON list the
@@ -95,14 +95,18 @@ func Write(ctx context.Context, w io.Writer, source *review.Source, q Request) (
 		return nil, err
 	}
 	r := newReport(q, source.String())
-	if err := r.prove(ctx, source, q.Kind, q.Kept); err != nil {
+	var survey *review.Survey
+	if slices.ContainsFunc(q.Kind.parts, func(p part) bool { return p.needs&needsBaseline != 0 }) {
+		survey = e.surveyBaseline(r.Period.Since)
+	}
+	if err := r.prove(ctx, source, q, survey); err != nil {
 		return nil, err
 	}
 	r.observe(q.Kind)
 	own := *source // others may be using it
 	own.Damaged = func(error) { r.Skipped++ }
-	if slices.ContainsFunc(q.Kind.parts, func(p part) bool { return p.needs&needsBaseline != 0 }) {
-		if err := e.learnBaseline(ctx, &own, r.Period.Since); err != nil {
+	if survey != nil {
+		if err := e.finishBaseline(ctx, &own, survey); err != nil {
 			return nil, err
 		}
 		r.Baseline = &e.baseline.Baseline

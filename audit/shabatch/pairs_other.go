@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package shabatch
+
+func (b *Batch) hash() { b.hashSingly() }
