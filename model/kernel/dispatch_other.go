@@ -1,4 +1,4 @@
-//go:build !amd64
+//go:build !amd64 && !arm64
 
 package kernel
 
@@ -11,13 +11,13 @@ func vectorPart([]float32) int { return 0 }
 
 const noAssembly = "kernel: no assembly for this processor"
 
-func addScaledAVX2(_, _ *float32, _ int, _ float32)    { panic(noAssembly) }
-func addProductAVX2(_, _, _ *float32, _ int)           { panic(noAssembly) }
-func affineAVX2(_, _ *float32, _ int, _, _ float32)    { panic(noAssembly) }
-func dotAVX2(_, _ *float32, _ int) float32             { panic(noAssembly) }
-func sumAVX2(_ *float32, _ int) float32                { panic(noAssembly) }
-func maxAVX2(_ *float32, _ int) float32                { panic(noAssembly) }
-func keepWherePositiveAVX2(_, _ *float32, _ int)       { panic(noAssembly) }
-func expAVX2(_ *float32, _ int, _, _ float32)          { panic(noAssembly) }
-func overOnePlusAVX2(_ *float32, _ int, _, _ float32)  { panic(noAssembly) }
-func adamAVX2(_, _, _, _ *float32, _ int, _ *AdamStep) { panic(noAssembly) }
+func addScaledGroups(_, _ *float32, _ int, _ float32)    { panic(noAssembly) }
+func addProductGroups(_, _, _ *float32, _ int)           { panic(noAssembly) }
+func affineGroups(_, _ *float32, _ int, _, _ float32)    { panic(noAssembly) }
+func dotGroups(_, _ *float32, _ int) float32             { panic(noAssembly) }
+func sumGroups(_ *float32, _ int) float32                { panic(noAssembly) }
+func maxGroups(_ *float32, _ int) float32                { panic(noAssembly) }
+func keepWherePositiveGroups(_, _ *float32, _ int)       { panic(noAssembly) }
+func expGroups(_ *float32, _ int, _, _ float32)          { panic(noAssembly) }
+func overOnePlusGroups(_ *float32, _ int, _, _ float32)  { panic(noAssembly) }
+func adamGroups(_, _, _, _ *float32, _ int, _ *AdamStep) { panic(noAssembly) }

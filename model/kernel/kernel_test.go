@@ -16,6 +16,14 @@ func random(rng *rand.Rand, n int) []float32 {
 	return x
 }
 
+// instructionSets lists those that the processor has.
+func instructionSets() []instructionSet {
+	if bestInstructionSet() == avx512 {
+		return []instructionSet{plainGo, avx2, avx512}
+	}
+	return slices.Compact([]instructionSet{plainGo, bestInstructionSet()})
+}
+
 func with(set instructionSet, f func()) {
 	defer func(old instructionSet) { active = old }(active)
 	active = set
@@ -56,7 +64,7 @@ func TestProductsMatchTheDefinition(t *testing.T) {
 				}
 			}
 		}
-		for set := range bestInstructionSet() + 1 {
+		for _, set := range instructionSets() {
 			with(set, func() {
 				got := Matrix{slices.Clone(c.Data), m, n, c.Stride}
 				MatMulAdd(got, a, b)
@@ -118,7 +126,7 @@ func TestActivationsMatchMath(t *testing.T) {
 
 func BenchmarkMatMul(b *testing.B) {
 	rng := rand.New(rand.NewPCG(4, 4))
-	for set := range bestInstructionSet() + 1 {
+	for _, set := range instructionSets() {
 		for _, s := range [][3]int{{1200, 192, 576}, {1200, 576, 192}, {5, 192, 576}, {50, 32, 56}} {
 			x := Dense(random(rng, s[0]*s[1]), s[0], s[1])
 			w := Dense(random(rng, s[1]*s[2]), s[1], s[2])

@@ -10,7 +10,7 @@ func AddScaled(y, x []float32, scale float32) {
 	x = x[:len(y)]
 	n := vectorPart(y)
 	if n > 0 {
-		addScaledAVX2(&y[0], &x[0], n, scale)
+		addScaledGroups(&y[0], &x[0], n, scale)
 	}
 	addScaledGo(y[n:], x[n:], scale)
 }
@@ -29,7 +29,7 @@ func AddProduct(y, a, b []float32) {
 	a, b = a[:len(y)], b[:len(y)]
 	n := vectorPart(y)
 	if n > 0 {
-		addProductAVX2(&y[0], &a[0], &b[0], n)
+		addProductGroups(&y[0], &a[0], &b[0], n)
 	}
 	for i := n; i < len(y); i++ {
 		y[i] += a[i] * b[i]
@@ -41,7 +41,7 @@ func Affine(y, x []float32, scale, shift float32) {
 	x = x[:len(y)]
 	n := vectorPart(y)
 	if n > 0 {
-		affineAVX2(&y[0], &x[0], n, scale, shift)
+		affineGroups(&y[0], &x[0], n, scale, shift)
 	}
 	for i := n; i < len(y); i++ {
 		y[i] = scale*x[i] + shift
@@ -53,7 +53,7 @@ func Dot(a, b []float32) (sum float32) {
 	b = b[:len(a)]
 	n := vectorPart(a)
 	if n > 0 {
-		sum = dotAVX2(&a[0], &b[0], n)
+		sum = dotGroups(&a[0], &b[0], n)
 	}
 	for i := n; i < len(a); i++ {
 		sum += a[i] * b[i]
@@ -65,7 +65,7 @@ func Dot(a, b []float32) (sum float32) {
 func Sum(x []float32) (sum float32) {
 	n := vectorPart(x)
 	if n > 0 {
-		sum = sumAVX2(&x[0], n)
+		sum = sumGroups(&x[0], n)
 	}
 	for _, v := range x[n:] {
 		sum += v
@@ -78,7 +78,7 @@ func Max(x []float32) float32 {
 	n := vectorPart(x)
 	largest := x[0]
 	if n > 0 {
-		largest = maxAVX2(&x[0], n)
+		largest = maxGroups(&x[0], n)
 	}
 	for _, v := range x[n:] {
 		if v > largest {
@@ -94,7 +94,7 @@ func KeepWherePositive(y, gate []float32) {
 	gate = gate[:len(y)]
 	n := vectorPart(y)
 	if n > 0 {
-		keepWherePositiveAVX2(&y[0], &gate[0], n)
+		keepWherePositiveGroups(&y[0], &gate[0], n)
 	}
 	for i := n; i < len(y); i++ {
 		if gate[i] <= 0 {
@@ -118,7 +118,7 @@ func exp(x float32) float32 {
 func Exp(x []float32, scale, shift float32) {
 	n := vectorPart(x)
 	if n > 0 {
-		expAVX2(&x[0], n, scale, shift)
+		expGroups(&x[0], n, scale, shift)
 	}
 	for i := n; i < len(x); i++ {
 		x[i] = exp(scale*x[i] + shift)
@@ -147,7 +147,7 @@ func Tanh(x []float32) {
 func overOnePlus(x []float32, numerator, shift float32) {
 	n := vectorPart(x)
 	if n > 0 {
-		overOnePlusAVX2(&x[0], n, numerator, shift)
+		overOnePlusGroups(&x[0], n, numerator, shift)
 	}
 	for i := n; i < len(x); i++ {
 		x[i] = numerator/(1+x[i]) + shift
@@ -171,7 +171,7 @@ func Adam(weights, grad, mean, square []float32, s *AdamStep) {
 	square = square[:len(weights)]
 	n := vectorPart(weights)
 	if n > 0 {
-		adamAVX2(&weights[0], &grad[0], &mean[0], &square[0], n, s)
+		adamGroups(&weights[0], &grad[0], &mean[0], &square[0], n, s)
 	}
 	for i := n; i < len(weights); i++ {
 		g := grad[i]*s.GradScale + gradFloor
