@@ -163,22 +163,17 @@ func BenchmarkAppend(b *testing.B) {
 	b.Run("sealed", func(b *testing.B) { benchmarkAppend(b, b.TempDir()+"/key") })
 }
 
-func pointSelect() *Record {
-	return &Record{
-		Event: EventQuery, Conn: 8, Session: 2, User: "app", Client: "10.0.0.7:51000", Backend: "10.0.0.2:3306",
-		DB: "shop", Command: "execute", Unknown: []string{UnknownReach, "sql_mode"},
+func benchmarkAppend(b *testing.B, key string) {
+	w := open(b, b.TempDir(), Options{Proxy: "db-1", SealKey: key})
+	r := Record{
+		Event: EventQuery, Conn: 8, Session: 2, User: "app", Client: "10.0.0.7:51000", DB: "shop", Command: "execute",
 		SQL: "SELECT c FROM sbtest1 WHERE id=?", Params: []Param{{Kind: ParamNumber, Value: "5017"}},
 		Digest: "0123456789abcdef", Kind: "select", Reads: []string{"shop.sbtest1"}, ExplainedBy: "graph2seq",
 		Explanation: "Returns c of sbtest1 whose id is 5017.", Outcome: OutcomeOK, Rows: new(uint64(1)), DurationUS: 85,
 	}
-}
-
-func benchmarkAppend(b *testing.B, key string) {
-	w := open(b, b.TempDir(), Options{Proxy: "db-1", SealKey: key})
-	r := pointSelect()
 	b.ReportAllocs()
 	for b.Loop() {
-		if err := w.Append(r); err != nil {
+		if err := w.Append(&r); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -142,16 +142,3 @@ func FuzzJournal(f *testing.F) {
 		}
 	})
 }
-
-func BenchmarkJournalAdd(b *testing.B) {
-	j := NewJournal(open(b, b.TempDir(), Options{}))
-	defer j.Close()
-	entry := JournalEntry{Record: pointSelect()}
-	for b.Loop() {
-		ticket, err := j.Add(entry)
-		if err != nil {
-			b.Fatal(err)
-		}
-		ticket.Done(0)
-	}
-}

@@ -18,26 +18,33 @@ func sysbenchArgs(addr string, args ...string) []string {
 }
 
 // startOLTP gives a server with sysbench's tables.
-func startOLTP(b *testing.B) *testserver.Server {
-	server := startServer(b)
+func startOLTP(b *testing.B, flags ...string) *testserver.Server {
+	server := startServer(b, flags...)
 	output(b, "sysbench", sysbenchArgs(server.Addr, append(oltpTables, "oltp_common", "prepare")...)...)
 	return server
 }
 
-// tlsFolder has the files that sysbench wants in its working folder for TLS.
-func tlsFolder(b *testing.B, trusted ...string) string {
-	dir := b.TempDir()
-	certFile, keyFile := testserver.Issue(b, testserver.Request{}).Write(b, dir)
-	must(b, os.Link(certFile, filepath.Join(dir, "client-cert.pem")))
-	must(b, os.Link(keyFile, filepath.Join(dir, "client-key.pem")))
+// tlsFolder is sysbench's working folder, where it wants a certificate of its own for TLS, and those that it trusts.
+type tlsFolder string
+
+func newTLSFolder(b *testing.B) tlsFolder {
+	dir := tlsFolder(b.TempDir())
+	certFile, keyFile := testserver.Issue(b, testserver.Request{CA: true}).Write(b, string(dir))
+	must(b, os.Rename(certFile, dir.file("client-cert.pem")))
+	must(b, os.Rename(keyFile, dir.file("client-key.pem")))
+	return dir
+}
+
+func (dir tlsFolder) file(name string) string { return filepath.Join(string(dir), name) }
+
+func (dir tlsFolder) trust(b *testing.B, files ...string) {
 	var roots []byte
-	for _, file := range trusted {
+	for _, file := range files {
 		root, err := os.ReadFile(file)
 		must(b, err)
 		roots = append(roots, root...)
 	}
-	must(b, os.WriteFile(filepath.Join(dir, "cacert.pem"), roots, 0o600))
-	return dir
+	must(b, os.WriteFile(dir.file("cacert.pem"), roots, 0o600))
 }
 
 var oltpTables = []string{"--tables=4", "--table-size=25000", "--rand-type=uniform"}
@@ -132,7 +139,8 @@ func (o oltp) args() []string {
 }
 
 func BenchmarkSysbench(b *testing.B) {
-	server := startOLTP(b)
+	dir := newTLSFolder(b)
+	server := startOLTP(b, "--ssl-ca="+dir.file("client-cert.pem"))
 	haproxy := startHAProxy(b, server.Addr)
 	for _, row := range []oltp{
 		{work: "point_select", threads: 8}, {work: "point_select", threads: 8, prepared: true},
@@ -145,9 +153,9 @@ func BenchmarkSysbench(b *testing.B) {
 			direct := &load{b: b, addr: server.Addr, args: row.args()}
 			peer := through(b, haproxy, row.args()...)
 			ours := through(b, startSqlgloss(b, server.Addr), row.args()...)
-			dir := tlsFolder(b, server.CertFile, filepath.Join(ours.proxy.log, "tls", "ca.pem"))
+			dir.trust(b, server.CertFile, filepath.Join(ours.proxy.log, "tls", "ca.pem"))
 			for _, path := range []*load{direct, peer, ours} {
-				path.dir = dir
+				path.dir = string(dir)
 			}
 			early := ours.warmUp()
 			rates := interleave(direct.turn, peer.turn, ours.turn)
