@@ -36,12 +36,12 @@ const (
 
 // ViewKeys lists the names that [View.Set] takes.
 var ViewKeys = []FilterKey{
-	{"last", "N", "only the last N matches"},
 	{"group-by", "KEY", "sum up the matches by up to three of: " + strings.Join(GroupKeys, ", ")},
 	{"count", "", "only sum up all matches"},
 	{"min-count", "N", "only groups of at least this many records"},
 	{"sort", "MEASURE", "the greatest first, by rows or time; groups also by count"},
 	{"top", "N", "only the first N groups or matches"},
+	{"last", "N", "only the last N matches"},
 }
 
 // IsViewKey reports whether name is one of [ViewKeys].

@@ -3,12 +3,16 @@
 // It lends the question to the translator of package nl2sql, for which the log is one flat table of statements:
 //
 //	mentions   find the log's own names, and the labels of its kinds, risks and outcomes, in the question
+//	wording    refuses what no search could answer, whatever the tree
 //	schema     describes the log, with those as its columns' values
 //	engine     writes trees of the grammar, best first
-//	tests      a tree's condition becomes filters; views its columns, grouping, order and limit
+//	reading    makes filters of a tree's condition, and a view of its columns, grouping, order and limit
 //	account    holds the search against each word, and each part of the search against the words
 //
-// The answer is the first tree that passes. No SQL is run, so a question can do only what a search can.
+// The answer is the first tree that passes. Like the engine, a reading is completed where the words leave only one
+// thing to do, which in so plain a schema holds for most names, labels and periods. So the network decides mainly
+// what is summed, ranked and limited, and which column an ambiguous name is of. No SQL is run, so a question
+// can do only what a search can.
 //
 // The accounting is stricter than the translator's own. In a business's tables an unknown verb mostly just names a
 // key ("who wrote it"), but in a log it is the point of the question ("who leaked it"), and to pass over it would
@@ -72,14 +76,26 @@ func Log(ctx context.Context, source *review.Source, text string, setting Settin
 	}
 }
 
-// "Overnight" is no date phrase of the translator's, since in a business it is as often a way of shipping.
-var overnight = regexp.MustCompile(`(?i)(^|\s)overnight([\s?.,]|$)`)
+// These have one meaning in a log, and others in a business: a way of shipping, and an age.
+var (
+	overnight = regexp.MustCompile(`(?i)(^|\s)overnight([\s?.,]|$)`)
+	seconds   = regexp.MustCompile(`(?i)((?:than|over|above|least|exceeding|>=?) ?[\d.]+) ?(?:s|secs?)\b`)
+)
+
+var openingQuote = regexp.MustCompile("(^|\\s)[\"'“‘`]")
 
 func parse(text string) (*question.Question, error) {
 	if len(text) > MaxBytes {
 		return nil, refuse(fmt.Sprintf("a question may have at most %d bytes", MaxBytes))
 	}
-	q := question.Parse(overnight.ReplaceAllString(text, "${1}last night${2}"))
+	// A quoted text must reach the search as it was typed.
+	end := len(text)
+	if at := openingQuote.FindStringIndex(text); at != nil {
+		end = at[0]
+	}
+	plain := overnight.ReplaceAllString(text[:end], "${1}last night${2}")
+	plain = seconds.ReplaceAllString(plain, "${1} seconds")
+	q := question.Parse(plain + text[end:])
 	if len(q.Tokens) == 0 || len(q.Tokens) > engine.MaxWords {
 		return nil, refuse(fmt.Sprintf("a question has from 1 to %d words", engine.MaxWords))
 	}

@@ -130,8 +130,11 @@ func (r *reading) readText(s question.Span) error {
 
 // unitAt returns the token of the unit after a number: "5 seconds", "5 or more rows".
 func (r *reading) unitAt(number int) int {
-	if r.word(number+1) == "or" {
+	switch r.word(number + 1) {
+	case "or":
 		return number + 3
+	case "+":
+		return number + 2
 	}
 	return number + 1
 }
@@ -182,7 +185,7 @@ func (r *reading) isLowerBound(number int) bool {
 
 func (r *reading) isInclusive(number int) bool {
 	isOrMore := func(i int) bool { return r.word(i) == "or" && cueOf(r.word(i+1)) == cueMinimum }
-	return oneOf(r.word(number-1), "least >=") || isOrMore(number+1) || isOrMore(number+2)
+	return oneOf(r.word(number-1), "least >=") || r.word(number+1) == "+" || isOrMore(number+1) || isOrMore(number+2)
 }
 
 // lowest gives the least whole number that meets a lower bound.
@@ -210,7 +213,7 @@ func (r *reading) readPeriod(at int) error {
 	isRangeStart := oneOf(lead, "between from") && oneOf(r.word(at+1), "and to until till through")
 	isRangeEnd := oneOf(lead, "until till through to") || lead == "and" && r.word(r.before(leadAt-1)) == "between"
 	isOpen := isRangeStart || isRangeEnd || oneOf(lead, "since after before")
-	if hours := everyWeek(token); hours != "" && !isOpen {
+	if hours := everyWeek(token, r.word(at-1)); hours != "" && !isOpen {
 		return r.set("hours", hours, words)
 	}
 	start, end := bounds(token.Period, r.setting.Now)

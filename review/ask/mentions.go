@@ -92,6 +92,7 @@ func (w *wording) meaningsOf(s question.Span, index nameIndex) []meaning {
 	var names, qualified []meaning
 	for _, name := range index.find(w.Source(s)) {
 		switch {
+		case w.Tokens[s.First].Kind == question.Quoted && !strings.EqualFold(name.flags[0].Value, w.Source(s)):
 		case w.isQualified(s, name.column):
 			qualified = append(qualified, name)
 		case !isEnglish || w.standsAsName(s, name.column, isLabel):
@@ -114,10 +115,8 @@ func (w *wording) followsSubject(token int) bool {
 	if schema.Singular(w.word(token)) != w.word(token) {
 		return false
 	}
-	if at := w.mentionAt(token - 1); at >= 0 {
-		return oneOf(w.mentions[at].meanings[0].column, actors)
-	}
-	return oneOf(w.word(token-1), "anyone anybody someone somebody") || oneOf(string(cueOf(w.word(token-1))), actors)
+	before := w.word(token - 1)
+	return w.isActor(token-1) || oneOf(before, "anyone anybody someone somebody") || oneOf(string(cueOf(before)), actors)
 }
 
 // actors are the columns that say who ran a statement.

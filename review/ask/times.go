@@ -129,10 +129,12 @@ func spell(t time.Time, isUpper bool) string {
 	return t.Format(time.DateOnly)
 }
 
-// everyWeek spells "on Mondays" or "weekends" as hours of the week. It is empty for a single stretch of time.
-func everyWeek(token question.Token) string {
+// everyWeek spells "on Mondays" or "weekend logins" as hours of the week. It is empty for a single stretch of time.
+func everyWeek(token question.Token, before string) string {
 	p := token.Period
-	if p.Form != question.Weekdays || !strings.HasSuffix(token.Word, "s") {
+	isGeneral := strings.HasSuffix(token.Word, "s") || before == "a" ||
+		token.Word == "weekend" && !oneOf(before, "the this")
+	if p.Form != question.Weekdays || p.Latest || !isGeneral {
 		return ""
 	}
 	name := func(day int) string { return time.Weekday((day + 1) % daysInWeek).String()[:3] }

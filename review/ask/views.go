@@ -37,18 +37,15 @@ func (r *reading) readView(q *grammar.Query) error {
 	return nil
 }
 
-// completeGroups mends the two things that follow from a single word. The network tends to answer "who" with whole
-// rows, as it would on a table of people. And a ranking without a number has one winner, unless its noun is a plural.
+// completeGroups mends the two things that follow from single words. The groups are those that the question names:
+// the network may answer "who" with whole rows, as it would on a table of people. And a ranking without a number has
+// one winner, unless its noun is a plural.
 func (r *reading) completeGroups() {
 	v := &r.view
 	listsAll := v.Sort == "" && v.Top+v.Last == 0 && !r.says(cueWhen)
 	ranksOthers := v.Sort != "" && r.says(cueRanks) && !r.says(cueSlowest, cueBiggest)
-	if v.GroupBy == nil && !v.Count && (listsAll || ranksOthers) {
-		for i := range r.Tokens {
-			if key := string(r.cueAt(i)); slices.Contains(review.GroupKeys, key) && !r.onlyQualifies(i) {
-				r.groupBy(key)
-			}
-		}
+	if asked := r.askedKeys(); asked != nil && (v.Sums() || listsAll || ranksOthers) {
+		v.GroupBy = asked
 	}
 	if v.GroupBy == nil || v.Sort == "" || v.Top > 1 || !r.says(cueRanks) {
 		return

@@ -31,6 +31,7 @@ type cue string
 const (
 	cueFree       cue = "free"
 	cueActivity   cue = "activity"
+	cueApposition cue = "apposition"
 	cueStatements cue = "statements"
 	cueWhen       cue = "when"
 	cueSums       cue = "sums"
