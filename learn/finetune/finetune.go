@@ -123,6 +123,7 @@ func (r *run) fit(file *learned.File, sources []*source, until time.Time) (map[*
 	if err != nil {
 		return nil, "", err
 	}
+	tuned.Network.MoveToward(shipped.Network, 1-kept)
 	scores := r.judge(shipped, tuned, sources, r.Deadline)
 	if !isBetter(scores, sources[len(sources)-1]) {
 		return scores, fmt.Sprintf("After %d examples the new model is no better, so the built-in one stays.", examples), nil

@@ -191,22 +191,23 @@ func unanswerable(ctx context.Context, index *engine.Schema) *source {
 	return s
 }
 
-// general makes pairs over the generator's own schemas, against forgetting.
+// general takes the pairs that were written for the generator's own schemas. Without them the model
+// would forget how people write, since this schema's pairs are nearly all generated.
 func general(ctx context.Context) *source {
-	const rounds, each = 2, 50
-	s := &source{name: "general", weight: 25}
-	for round := range uint64(rounds) {
-		for i, db := range synth.Schemas(seed<<16 + round) {
-			if ctx.Err() != nil {
-				return s
-			}
-			for n, candidate := range train.Generate(engine.Prepare(db), each, seed<<32+round<<16+uint64(i)) {
-				if p, ok := newPair(candidate); ok && n < 2 && len(s.heldBack) < maxHeldBack/2 {
-					s.heldBack = append(s.heldBack, p)
-				} else if ok {
-					s.add(p, "")
-				}
-				s.offered++
+	s := &source{name: "general", weight: 40}
+	written := synth.Written()
+	for _, db := range synth.PlainSchemas() {
+		if ctx.Err() != nil {
+			return s
+		}
+		index := train.Prepare(db)
+		for n, w := range written[db.Name] {
+			s.offered++
+			p, ok := newPair(train.Pair{Schema: index, Question: w.Question, SQL: w.SQL})
+			if ok && n == 0 {
+				s.heldBack = append(s.heldBack, p)
+			} else if ok {
+				s.add(p, "")
 			}
 		}
 	}

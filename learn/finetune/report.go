@@ -11,7 +11,7 @@ var origins = map[string]string{
 	"log":          "worded from the log's reads",
 	"taught":       "taught",
 	"unanswerable": "that this schema cannot answer",
-	"general":      "generated over other schemas",
+	"general":      "written for other schemas",
 }
 
 // report is YAML comments, so that with the mined terms after it the whole is a glossary. It gives figures only for

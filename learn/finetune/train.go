@@ -51,6 +51,10 @@ func (r *run) train(sources []*source, until time.Time) (tuned *engine.Model, ex
 	return tuned, examples, err
 }
 
+// kept is the share of training's change that stays. Weights between those before and after do better than
+// either on wordings that the pairs lack, and are less sure of themselves (Wortsman et al. 2022).
+const kept = 0.5
+
 // translate gives the model's first reading of each pair, or nil, until ctx ends.
 func translate(ctx context.Context, m *engine.Model, pairs []pair) []*engine.Candidate {
 	readings := make([]*engine.Candidate, len(pairs))

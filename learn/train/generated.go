@@ -51,7 +51,7 @@ func (l *loader) addGenerated(n int) error {
 		return err
 	}
 	for _, db := range applications {
-		prepare(db)
+		Prepare(db)
 		speakPlainly(db)
 	}
 	borrowed := slices.SortedFunc(maps.Keys(l.public), func(a, b *schema.Database) int {

@@ -35,8 +35,8 @@ type publicSchema struct {
 	mangled []*engine.Schema
 }
 
-// prepare reads a schema as the translator would on a server.
-func prepare(db *schema.Database) *engine.Schema {
+// Prepare reads a schema as the translator would on a server.
+func Prepare(db *schema.Database) *engine.Schema {
 	interpret.Schema(db)
 	return engine.Prepare(db)
 }
@@ -45,7 +45,7 @@ func (l *loader) pairOf(db *schema.Database, row dataset.Row) Pair {
 	const manglings = 8
 	s := l.public[db]
 	if s == nil {
-		s = &publicSchema{plain: prepare(db)}
+		s = &publicSchema{plain: Prepare(db)}
 		for i := range uint64(manglings) {
 			seed := l.seed<<40 + uint64(nameHash(db.Name))<<8 + i
 			s.mangled = append(s.mangled, engine.Prepare(synth.Mangled(db, l.short, seed)))
@@ -103,7 +103,7 @@ func (l *loader) addRows(set Set, rows []dataset.Row, databases map[string]*sche
 		if db := databases[row.DB]; db != nil {
 			pair = l.pairOf(db, row)
 		} else if db, err := dataset.FromSQL("gretel", row.Context); err == nil {
-			pair = Pair{Schema: prepare(db), Question: row.Question, SQL: row.Query}
+			pair = Pair{Schema: Prepare(db), Question: row.Question, SQL: row.Query}
 		} else {
 			continue
 		}

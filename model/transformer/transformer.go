@@ -15,6 +15,7 @@ import (
 	"math"
 
 	"sqlgloss/model"
+	"sqlgloss/model/kernel"
 	"sqlgloss/model/layer"
 	"sqlgloss/model/train"
 	"sqlgloss/model/weights"
@@ -107,6 +108,14 @@ func (n *Network) Save(path string) error { return weights.Save(path, n.header()
 
 // MarshalBinary returns what Save writes.
 func (n *Network) MarshalBinary() ([]byte, error) { return weights.Encode(n.header(), n.params) }
+
+// MoveToward moves each weight a share of the way to that of another network of the same Config.
+func (n *Network) MoveToward(other *Network, share float32) {
+	for i, p := range n.params.All {
+		kernel.Affine(p.Values.Data, p.Values.Data, 1-share, 0)
+		kernel.AddScaled(p.Values.Data, other.params.All[i].Values.Data, share)
+	}
+}
 
 // Example is an input and its right output.
 type Example struct {
