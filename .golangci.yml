@@ -39,6 +39,7 @@ linters:
           files: ["${config-path}/policy/**", "!$test"]
           allow:
             - sqlgloss/policy
+            - sqlgloss/internal/logtext
             - sqlgloss/review
             - sqlgloss/audit
             - sqlgloss/sqlgraph
@@ -138,6 +139,7 @@ linters:
             - sqlgloss/ship
             - sqlgloss/audit
             - sqlgloss/review/store
+            - sqlgloss/review/ocsf
         review:
           <<: *ours
           files: ["${config-path}/review/**", "!${config-path}/review/ask/**", "!$test"]

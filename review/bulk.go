@@ -52,7 +52,7 @@ func NewSensitiveReads(tables []string) *SensitiveReads {
 	return s
 }
 
-// MayBe rules most other lines out, without decoding them.
+// MayBe rules most other lines out, without decoding them. It needs a line only from its first list on.
 func (s *SensitiveReads) MayBe(event audit.Event, line []byte) bool {
 	return s.prefilter.passes(event, line, &s.folded)
 }

@@ -143,6 +143,11 @@ func (s *Source) VerifyAndSurvey(ctx context.Context, opts VerifyOptions, survey
 			proofs = append(proofs, Proof{Verdict: audit.Verdict{Log: head.Log}, Trust: trust, Damage: damage})
 		}
 	}
+	for _, p := range proofs {
+		if !p.Intact() && s.Unverified != nil {
+			s.Unverified(p)
+		}
+	}
 	return proofs, nil
 }
 

@@ -17,6 +17,8 @@ import (
 type Source struct {
 	// Damaged, if set, is told of each line that a search has to skip.
 	Damaged func(error)
+	// Unverified, if set, is told of each log that fails in [Source.Verify].
+	Unverified func(Proof)
 
 	store  store.Store
 	proofs []Proof // see Doubting

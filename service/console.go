@@ -52,6 +52,7 @@ func (s *Service) openConsole() error {
 	if err != nil {
 		return err
 	}
+	source.Unverified = s.raiseUnverified
 	options := ConsoleOptions(s.config, source, reports, s.notify)
 	options.Errors = s.httpLog()
 	options.Rows = s.rowReader()
@@ -65,7 +66,7 @@ func (s *Service) openConsole() error {
 		return fmt.Errorf("console: %w", err)
 	}
 	s.consoleToken = s.console.Token()
-	return nil
+	return s.linkAlerts()
 }
 
 // reloadConsole gives the console the settings that are now in force.

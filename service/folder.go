@@ -3,6 +3,7 @@ package service
 import (
 	"errors"
 	"os"
+	"sync"
 	"time"
 
 	"sqlgloss/audit"
@@ -23,12 +24,20 @@ func (s *Service) openLog(expected bool) error {
 	if err != nil {
 		return err
 	}
-	if s.log == nil {
-		s.log, err = awaitLog(s.config.Audit.Dir, auditOptions(s.config, s.notify, shipper.Needed), expected)
-	}
+	alerter, err := s.newAlerter()
 	if err != nil {
 		return err
 	}
+	if s.log == nil {
+		needed := func(seq uint64) bool { return shipper.Needed(seq) || alerter.Needed(seq) }
+		s.log, err = awaitLog(s.config.Audit.Dir, auditOptions(s.config, s.notify, needed), expected)
+	}
+	if err != nil {
+		s.alertUnopened(err)
+		return err
+	}
+	alerter.Start(s.log)
+	s.alerter.Store(alerter)
 	shipper.Start()
 	s.shipper.Store(shipper)
 	return nil
@@ -47,6 +56,11 @@ func awaitLog(dir string, options audit.Options, expected bool) (*audit.Writer, 
 
 // closeFollowers stops what openLog started, each after a last try.
 func (s *Service) closeFollowers() {
+	var closing sync.WaitGroup
+	defer closing.Wait()
+	if alerter := s.alerter.Swap(nil); alerter != nil {
+		closing.Go(alerter.Close)
+	}
 	if shipper := s.shipper.Swap(nil); shipper != nil {
 		shipper.Close()
 	}

@@ -28,6 +28,7 @@ func newMonitor(s *Service, address string) (*monitor, error) {
 	}
 	metrics := newMetrics(s)
 	addMemoryGauges(metrics.registry, s)
+	addAlertMetrics(metrics.registry, s)
 	if s.config.Observer.DSN != "" {
 		metrics.registry.MustRegister(observerMetrics(s.observerStats)...)
 	}

@@ -50,6 +50,10 @@ func (s *Service) apply(wanted config.Config) error {
 	if err != nil {
 		return err
 	}
+	reloadAlerts, err := s.prepareAlerts(cfg)
+	if err != nil {
+		return err
+	}
 	changed, waiting := config.Changed(s.config, cfg), config.Changed(cfg, wanted)
 	detail := map[string]any{"settings": cfg}
 	if len(changed) > 0 {
@@ -64,6 +68,7 @@ func (s *Service) apply(wanted config.Config) error {
 		return err
 	}
 	s.config = cfg
+	reloadAlerts()
 	if o := s.observer.Load(); o != nil {
 		o.Reload(observerSettings(cfg))
 	}

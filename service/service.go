@@ -27,6 +27,7 @@ import (
 	"sqlgloss/config"
 	"sqlgloss/gateway"
 	"sqlgloss/observer"
+	"sqlgloss/policy/alert"
 	"sqlgloss/proxy"
 	"sqlgloss/review/console"
 	"sqlgloss/service/handover"
@@ -57,6 +58,7 @@ type Service struct {
 
 	// These are set only while this process owns the audit folder.
 	shipper  atomic.Pointer[ship.Shipper]
+	alerter  atomic.Pointer[alert.Alerter]
 	observer atomic.Pointer[observer.Observer] // nil without observer.dsn
 	owner    atomic.Pointer[handover.Owner]
 

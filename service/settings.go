@@ -120,6 +120,7 @@ func auditOptions(cfg config.Config, notify func(error), needed func(uint64) boo
 
 func shipOptions(cfg config.Config, logf func(string, ...any)) ship.Options {
 	o := ship.Options{Dir: cfg.Audit.Dir, ClickHouse: cfg.ClickHouse, Syslog: cfg.Audit.Syslog, Logf: logf}
+	o.OCSF = cfg.Audit.StreamFormat == "ocsf"
 	if cfg.Audit.Stdout {
 		o.Stdout = os.Stdout
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"sqlgloss/audit"
+	"sqlgloss/review/ocsf"
 )
 
 const (
@@ -15,28 +16,46 @@ const (
 	shortText = 64
 	// itemBytes is what an item of a list is taken to need.
 	itemBytes = 32
+	// minOCSFSize leaves a record some room beside what each event must have.
+	minOCSFSize = 2048
 )
+
+// form gives what a stream sends for a line of the log, in at most size bytes.
+type form func(line []byte, size int) []byte
+
+func asRecord(line []byte, size int) []byte {
+	var r audit.Record
+	if len(line) <= size || audit.Decode(string(line), &r) != nil {
+		return line[:min(len(line), size)] // if that cuts it, it was no JSON before
+	}
+	return fit(r, size, encodeRecord)
+}
+
+func asOCSF(line []byte, size int) []byte {
+	var r audit.Record
+	if audit.Decode(string(line), &r) != nil {
+		h, _ := audit.Peek(line) // the cursor has done so too
+		r = audit.Record{Seq: h.Seq, Time: h.Time, Event: "damaged"}
+	}
+	if event := ocsf.Encode(&r); len(event) <= size {
+		return event
+	}
+	return fit(r, size, ocsf.Encode)
+}
 
 // fit makes a record take at most size bytes and stay JSON. It shortens the longest
 // fields, by no more than it must, and sets cut. The hash stays that of the whole record.
-func fit(line []byte, size int) []byte {
-	if len(line) <= size {
-		return line
-	}
-	var r audit.Record
-	if audit.Decode(string(line), &r) != nil {
-		return line[:size] // it was no JSON before
-	}
-	tooLong := sort.Search(size, func(limit int) bool { return len(shortened(r, limit)) > size })
+func fit(r audit.Record, size int, encode func(*audit.Record) []byte) []byte {
+	tooLong := sort.Search(size, func(limit int) bool { return len(encode(shortened(r, limit))) > size })
 	if tooLong > 0 {
-		return shortened(r, tooLong-1)
+		return encode(shortened(r, tooLong-1))
 	}
-	bare := audit.Record{V: r.V, Seq: r.Seq, Time: r.Time, Event: r.Event, Hash: r.Hash}
-	return shortened(bare, 0)
+	bare := audit.Record{V: r.V, Seq: r.Seq, Time: r.Time, Event: r.Event, Outcome: r.Outcome, Hash: r.Hash}
+	return encode(shortened(bare, 0))
 }
 
-// shortened encodes r with about limit bytes of each field.
-func shortened(r audit.Record, limit int) []byte {
+// shortened gives r with about limit bytes of each field.
+func shortened(r audit.Record, limit int) *audit.Record {
 	whole := len(r.SQL)
 	for _, f := range audit.Fields {
 		switch value := f.In(&r).(type) {
@@ -56,10 +75,14 @@ func shortened(r audit.Record, limit int) []byte {
 	if r.SQLBytes == 0 && len(r.SQL) < whole {
 		r.SQLBytes = int64(whole)
 	}
+	return &r
+}
+
+func encodeRecord(r *audit.Record) []byte {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(&r) // it was decoded from JSON
+	_ = encoder.Encode(r) // it was decoded from JSON
 	return bytes.TrimSpace(text.Bytes())
 }
 

@@ -33,9 +33,14 @@ func TestAnyRecordFitsAndStaysJSON(t *testing.T) {
 		r.Hash = strings.Repeat("a", 64)
 		line, err := json.Marshal(r)
 		must(t, err)
+		var event struct{ Unmapped audit.Record }
+		text := asOCSF(line, minOCSFSize/2)
+		if json.Unmarshal(text, &event) != nil || len(text) > minOCSFSize/2 || !event.Unmapped.Cut {
+			t.Errorf("%s as OCSF: %.2000s", name, text)
+		}
 		for _, size := range []int{minMessageSize / 2, defaultMessageSize} {
 			var got audit.Record
-			short := fit(line, size)
+			short := asRecord(line, size)
 			err := json.Unmarshal(short, &got)
 			if err != nil || len(short) > size || !got.Cut || got.Seq != 7 || got.Hash != r.Hash {
 				t.Errorf("%s in %d bytes: %v: %.300s", name, size, err, short)
@@ -44,5 +49,21 @@ func TestAnyRecordFitsAndStaysJSON(t *testing.T) {
 				t.Errorf("SQL of %d bytes takes only %d of %d", got.SQLBytes, len(short), size)
 			}
 		}
+	}
+}
+
+func TestAStreamCanBeOCSF(t *testing.T) {
+	dir := t.TempDir()
+	var out strings.Builder
+	s, err := New(Options{Dir: dir, Stdout: &out, OCSF: true, Logf: t.Logf})
+	must(t, err)
+	w, err := audit.Open(dir, audit.Options{})
+	must(t, err)
+	s.Start()
+	must(t, w.Append(&audit.Record{Event: audit.EventConnect, User: "ann"}))
+	must(t, w.Close())
+	s.Close()
+	if !strings.HasPrefix(out.String(), `{"class_uid":3002,`) || strings.Count(out.String(), "\n") != 1 {
+		t.Fatal(out.String())
 	}
 }

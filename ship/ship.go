@@ -7,6 +7,7 @@ package ship
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -23,6 +24,7 @@ type Options struct {
 	ClickHouse string    // a URL
 	Syslog     string    // udp://, tcp:// or tls://HOST:PORT, or unix://PATH
 	Stdout     io.Writer // gets each line as it stands in the log
+	OCSF       bool      // gives Syslog and Stdout each record as an event of that schema instead
 	// Logf is told when a sink starts to fail, and when it works again.
 	Logf func(format string, args ...any)
 }
@@ -68,14 +70,22 @@ func New(o Options) (*Shipper, error) {
 		add("ClickHouse", time.Second, table) // it prefers few, large inserts
 	}
 	streams := map[string]transport{}
+	form := asRecord
+	if o.OCSF {
+		form = asOCSF
+	}
 	if o.Stdout != nil {
-		streams["stdout"] = &lineWriter{w: o.Stdout}
+		streams["stdout"] = &lineWriter{w: o.Stdout, form: form}
 	}
 	if o.Syslog != "" {
 		syslog, err := newSyslog(o.Syslog)
 		if err != nil {
 			return nil, err
 		}
+		if o.OCSF && syslog.maxSize < minOCSFSize {
+			return nil, fmt.Errorf("syslog: OCSF events need a max_size of at least %d", minOCSFSize)
+		}
+		syslog.form = form
 		streams["syslog"] = syslog
 	}
 	for name, out := range streams {

@@ -208,7 +208,7 @@ func (*unconfirmed) confirm(urgent bool) (bool, error) { return urgent, nil }
 func TestANewSubfolderRepeatsNothingAndConfirmsNothing(t *testing.T) {
 	dir := t.TempDir()
 	var out strings.Builder
-	stream, err := newStreamSink(dir, "test", &unconfirmed{lineWriter{w: &out}})
+	stream, err := newStreamSink(dir, "test", &unconfirmed{lineWriter{w: &out, form: asRecord}})
 	must(t, err)
 	p := pump{sink: stream, dir: dir}
 	taken := func() (n uint64) {

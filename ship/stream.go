@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -125,11 +126,12 @@ func (s *streamSink) save() error {
 // lineWriter writes whole lines.
 type lineWriter struct {
 	w    io.Writer
+	form form
 	held []byte
 }
 
 func (l *lineWriter) write(_ context.Context, _ audit.Header, line []byte) error {
-	l.held = append(append(l.held, line...), '\n')
+	l.held = append(append(l.held, l.form(line, math.MaxInt)...), '\n')
 	return nil
 }
 

@@ -38,6 +38,7 @@ const (
 type syslog struct {
 	syslogAddress
 	host string
+	form form
 
 	conn            net.Conn // nil between connections
 	opened, written time.Time
@@ -48,7 +49,7 @@ type syslog struct {
 func newSyslog(address string) (*syslog, error) {
 	parsed, err := parseSyslogAddress(address)
 	host, _ := os.Hostname() // a message may do without
-	return &syslog{syslogAddress: parsed, host: cmp.Or(host, "-")}, err
+	return &syslog{syslogAddress: parsed, host: cmp.Or(host, "-"), form: asRecord}, err
 }
 
 func (s *syslog) open(ctx context.Context) (err error) {
@@ -71,7 +72,7 @@ func (s *syslog) write(ctx context.Context, h audit.Header, line []byte) error {
 		}
 	}
 	s.message = s.appendHeader(s.message[:0], h)
-	s.message = append(s.message, fit(line, s.maxSize-len(s.message))...)
+	s.message = append(s.message, s.form(line, s.maxSize-len(s.message))...)
 	if !s.isStream() {
 		return s.transmit(s.message)
 	}

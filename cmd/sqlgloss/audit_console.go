@@ -39,7 +39,7 @@ SIGHUP reloads the settings and the public keys. The token file needs no reload.
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&c.listen, "listen", "127.0.0.1:3380", "a loopback `address`; port 0 takes a free one")
+	flags.StringVar(&c.listen, "listen", service.DefaultConsole, "a loopback `address`; port 0 takes a free one")
 	flags.StringVar(&c.recordDir, "record-dir", "",
 		"record readings under this `folder` instead, for a log that you cannot add to")
 	c.add(cmd)
@@ -60,6 +60,7 @@ func (c *consoleCommand) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
+	alertOfDamage(cmd, options.Source, &c.settings)
 	running, err := console.Start(options)
 	if errors.Is(err, console.ErrUnrecorded) {
 		return fmt.Errorf("%w\nTo record them in a folder of your own, give --record-dir", err)

@@ -14,7 +14,7 @@ const stepsUsage = "print the whole explanation under each summary"
 
 func init() {
 	var view review.View
-	var steps bool
+	var steps, asOCSF bool
 	cmd := asQuery(&cobra.Command{
 		Use:   "search --audit-dir DIR [filters] [WORD...]",
 		Short: "Print the records that match, oldest first",
@@ -27,7 +27,12 @@ Names ignore case and take * for any text. Several, with commas between, mean an
   sqlgloss audit search --audit-dir ./audit --risk '*' --since 2h --json
   sqlgloss audit search --audit-dir ./audit --writes --since 7d --group-by user --sort rows --top 5
   sqlgloss audit search --audit-dir ./audit --txn 1207`,
-	}, func(cmd *cobra.Command, q *query) error { return search(cmd, q, view, steps) })
+	}, func(cmd *cobra.Command, q *query) error {
+		if asOCSF {
+			q.format = present.OCSF
+		}
+		return search(cmd, q, view, steps)
+	})
 	for _, key := range review.ViewKeys {
 		set := func(value string) error { return view.Set(key.Name, value) }
 		if key.Value == "" {
@@ -37,6 +42,10 @@ Names ignore case and take * for any text. Several, with commas between, mean an
 		}
 	}
 	cmd.Flags().BoolVar(&steps, "steps", false, stepsUsage)
+	cmd.Flags().BoolVar(&asOCSF, "ocsf", false, "print JSON Lines of OCSF events")
+	for _, other := range []string{"json", "csv", "group-by", "count"} {
+		cmd.MarkFlagsMutuallyExclusive("ocsf", other)
+	}
 	auditCommand.AddCommand(cmd)
 }
 

@@ -64,7 +64,9 @@ func init() {
 anything was changed, name the place and exit with status 1.
 
 Only a public key that you kept elsewhere shows a log that was signed anew, and
-only a head that you kept shows a cut tail. Keep the head that each run prints.`,
+only a head that you kept shows a cut tail. Keep the head that each run prints.
+
+If the settings name receivers of alerts, they are told of a log that fails.`,
 		Example: "  sqlgloss audit verify --audit-dir ./audit --public-key ~/db-1.pub",
 		Args:    cobra.NoArgs,
 		RunE:    c.run,
@@ -89,6 +91,7 @@ func (c *verifyCommand) run(cmd *cobra.Command, _ []string) error {
 	if err := errors.Join(zoneErr, keptErr, err); err != nil {
 		return err
 	}
+	alertOfDamage(cmd, source, c.source.settings)
 	proofs, err := source.Verify(cmd.Context(), opts)
 	if err != nil {
 		return err

@@ -130,6 +130,11 @@ func Unverified(p review.Proof) *Alert {
 	return a
 }
 
+// Failing makes the alert of a log that cannot be written.
+func Failing(cause error) *Alert {
+	return newAlert(kindLogFailing, time.Now(), "The audit log cannot be written.", "The cause: "+cause.Error())
+}
+
 // Test makes an alert that says that nothing is wrong.
 func Test() *Alert {
 	return newAlert(kindTest, time.Now(), "This is a test of sqlgloss's alerts.", "Nothing is wrong.")

@@ -132,7 +132,7 @@ func (f *follower) watchLog() {
 		f.toldAt = time.Time{}
 	} else if time.Since(f.toldAt) > remindEvery {
 		f.toldAt = time.Now()
-		f.take(newAlert(kindLogFailing, f.toldAt, "The audit log cannot be written.", "The cause: "+err.Error()))
+		f.take(Failing(err))
 	}
 }
 

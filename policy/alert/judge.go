@@ -59,7 +59,13 @@ func (j *judge) mayAlert(event audit.Event, line []byte) bool {
 	case audit.EventBypass, audit.EventGap, audit.EventRecovery:
 		return true
 	}
-	return bytes.Contains(line, ruleKey) || j.SumsReads && j.sensitive.MayBe(event, line)
+	// All that matters is in lists, and the long texts before them seldom have a bracket.
+	at := bytes.IndexByte(line, '[')
+	if at < len(ruleKey) {
+		return false
+	}
+	lists := line[at-len(ruleKey):]
+	return bytes.Contains(lists, ruleKey) || j.SumsReads && j.sensitive.MayBe(event, lists)
 }
 
 // alerts also adds the entry to the sums.

@@ -1,7 +1,6 @@
 package alert
 
 import (
-	"context"
 	"slices"
 	"time"
 )
@@ -104,25 +103,4 @@ func (o *outbox) settle(w *waiting, f *failure, now time.Time) (givenUp bool) {
 	}
 	o.Waiting = slices.DeleteFunc(o.Waiting, func(other *waiting) bool { return other == w })
 	return f != nil
-}
-
-// Send gives an alert to one receiver at once, for a command that follows no log. It makes a few tries in an outage.
-func Send(ctx context.Context, s *Settings, receiver string, a *Alert) error {
-	const tries = 3
-	alone := *a
-	alone.Group = groupOf(a, nil)
-	for try := 1; ; try++ {
-		f := s.post(ctx, receiver, alone)
-		if f == nil {
-			return nil
-		}
-		if !f.isOutage() || try == tries {
-			return f
-		}
-		select {
-		case <-ctx.Done():
-			return f
-		case <-time.After(min(max(minBackoff<<try, f.retryAfter), maxBackoff)):
-		}
-	}
 }

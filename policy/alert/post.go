@@ -34,7 +34,7 @@ var client = &http.Client{
 // failure says why a receiver did not take an alert. The URL is a secret, and
 // an error or an answer may repeat it, so a failure quotes neither.
 type failure struct {
-	connected bool
+	connected  bool
 	status     int // 0 without an answer
 	cause      string
 	retryAfter time.Duration

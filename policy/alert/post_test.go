@@ -33,8 +33,9 @@ func hostile() *Alert {
 func TestSlackGetsUsersTextAsText(t *testing.T) {
 	slack := newReceiver(t)
 	s := testSettings(nil)
-	s.Receivers[Slack] = slack.url
-	must(t, Send(t.Context(), s, Slack, hostile()))
+	s.Receivers = map[string]*url.URL{Slack: slack.url}
+	_, err := Send(t.Context(), s, hostile())
+	must(t, err)
 	message := struct {
 		Text   string
 		Mrkdwn bool
@@ -144,6 +145,7 @@ func TestAlertmanagerThatStartsLatePassesAlertsOn(t *testing.T) {
 		t.Errorf("got %+v", a)
 	}
 	s = testSettings(nil)
-	s.Receivers[Alertmanager] = parse(t, "http://"+address+alertsPath)
-	must(t, Send(t.Context(), s, Alertmanager, Test()))
+	s.Receivers = map[string]*url.URL{Alertmanager: parse(t, "http://"+address+alertsPath)}
+	_, err := Send(t.Context(), s, Test())
+	must(t, err)
 }

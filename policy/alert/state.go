@@ -26,7 +26,9 @@ type state struct {
 	Outbox outbox `json:"outbox"`
 }
 
-func statePath(dir, receiver string) string { return filepath.Join(dir, "alerts-"+receiver+".position") }
+func statePath(dir, receiver string) string {
+	return filepath.Join(dir, "alerts-"+receiver+".position")
+}
 
 // loadState gives a state at the log's end if there is no file.
 func loadState(dir, receiver string) (*state, error) {

@@ -13,6 +13,7 @@ import (
 
 	"sqlgloss/audit"
 	"sqlgloss/review"
+	"sqlgloss/review/ocsf"
 )
 
 // Format is a form of output.
@@ -24,6 +25,7 @@ const (
 	Story               // for people: entries under their connection, with transactions drawn
 	JSON                // JSON Lines
 	CSV
+	OCSF // JSON Lines, for entries alone
 )
 
 // Printer writes entries. Its output is whole only after Flush.
@@ -59,6 +61,8 @@ func (p *Printer) Print(e *review.Entry) error {
 		return p.table.Write(EntryCells(e))
 	case JSON:
 		p.buffer = append(EscapeControls(e.AppendJSON(p.buffer[:0])), '\n')
+	case OCSF:
+		p.buffer = append(EscapeControls(ocsf.Encode(&e.Record)), '\n')
 	case Story:
 		p.buffer = p.story.append(p.buffer[:0], e, p.zone)
 	default:
