@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/hex"
 	"iter"
@@ -114,7 +115,7 @@ type skim struct {
 // skimAll gives the segments in order, and reads ahead on all cores.
 func (v Verifier) skimAll(segments []Segment) iter.Seq[*skim] {
 	return func(yield func(*skim) bool) {
-		width := min(runtime.GOMAXPROCS(0), maxSkimmers)
+		width := min(cmp.Or(v.Cores, runtime.GOMAXPROCS(0)), maxSkimmers)
 		var running errgroup.Group
 		defer running.Wait() //nolint:errcheck // each skim keeps its own
 		ctx, cancel := context.WithCancel(context.Background())

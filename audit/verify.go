@@ -64,6 +64,8 @@ type Verifier struct {
 	Visit func(h Header, line []byte) error
 	// Skim, if set, gives a Skimmer for each stretch of the log. Visit may then be spared the lines that it does not need.
 	Skim func() Skimmer
+	// Cores is how many segments are read at once. The default is one for each core.
+	Cores int
 
 	sealsOptional bool
 }

@@ -54,6 +54,8 @@ type VerifyOptions struct {
 	Removed []string
 	// KeptSince is a time from which on retention must have removed nothing.
 	KeptSince time.Time
+	// Cores, if set, bounds a check that runs beside other work.
+	Cores int
 }
 
 // Proof is the verdict on one log. If it has Damage, the rest describes the records before that.
@@ -205,7 +207,7 @@ func (p *Proof) check(ctx context.Context, c store.Chain, opts VerifyOptions, su
 	}
 	allHeads := heads
 	skim := func() audit.Skimmer { return p.skimmer(allHeads, sum) }
-	verdict, err := c.Verify(ctx, audit.Verifier{Keys: opts.Keys, Visit: visit, Skim: skim})
+	verdict, err := c.Verify(ctx, audit.Verifier{Keys: opts.Keys, Visit: visit, Skim: skim, Cores: opts.Cores})
 	if sum != nil {
 		sum.addUnfinished()
 		sum.Complete = sum.Complete && err == nil

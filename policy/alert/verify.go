@@ -11,7 +11,7 @@ const restShare = 20
 
 // verifyInTurn verifies the folder at the start and at intervals, while there is a receiver to tell.
 func (a *Alerter) verifyInTurn() {
-	var kept review.VerifyOptions
+	kept := review.VerifyOptions{Cores: 1} // the others are the clients'
 	var ended time.Time
 	var took time.Duration
 	ticker := time.NewTicker(time.Second)

@@ -49,6 +49,9 @@ const (
 // classify counts each statement as one activity: its begin and its change have only a name.
 func classify(r *audit.Record) (class, activity term) {
 	named := term{other, string(r.Event)}
+	if r.Event == audit.EventStop && audit.IsHandover(r.Detail) { // the proxy goes on
+		return applicationLifecycle, term{other, "handover"}
+	}
 	switch r.Event {
 	case audit.EventConnect, audit.EventChangeUser:
 		return authentication, logon
