@@ -56,6 +56,7 @@ linters:
           files: ["${config-path}/record/**", "!$test"]
           allow:
             - sqlgloss/record
+            - sqlgloss/policy$
             - sqlgloss/catalog
             - sqlgloss/sqlgraph
             - sqlgloss/explain

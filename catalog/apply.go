@@ -104,7 +104,8 @@ func hasAllOf(a, b *sqlgraph.Use) bool {
 		return b == nil
 	}
 	return len(united(a.Steps, b.Steps)) == len(a.Steps) && len(united(a.Calls, b.Calls)) == len(a.Calls) &&
-		len(united(a.Dropped, b.Dropped)) == len(a.Dropped) && (a.Partial || !b.Partial)
+		len(united(a.Dropped, b.Dropped)) == len(a.Dropped) && (a.Partial || !b.Partial) &&
+		len(united(a.Risks, b.Risks)) == len(a.Risks)
 }
 
 // maxColumnsKept bounds the columns of an object. No server takes more.

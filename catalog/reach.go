@@ -21,6 +21,8 @@ type Reach struct {
 	NoRollback bool
 	// Temporary has the temporary tables that it can create.
 	Temporary []sqlgraph.Table
+	// Risks are those of the routines that it can run.
+	Risks []string
 }
 
 // Access is one thing that a statement can do to one table.
@@ -108,6 +110,7 @@ func (w *walk) follow(use *sqlgraph.Use, way Way, through sqlgraph.Table) {
 	}
 	w.UnknownCode = w.UnknownCode || use.Partial
 	w.Temporary = append(w.Temporary, use.Temporary...)
+	w.Risks = united(w.Risks, use.Risks)
 	for _, step := range use.Steps {
 		for _, access := range step.Tables {
 			w.touch(touch{Access{access, way, through, step.Columns}, step.Assigned})

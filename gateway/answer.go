@@ -16,8 +16,9 @@ import (
 type reply struct {
 	// Question is what the record says.
 	record.Question
-	page    *proxy.Page // of a LIMIT after the question
-	remarks []string    // for the asker, on how the question was read
+	answer  *nl2sql.Answer // of a question, once it is translated
+	page    *proxy.Page    // of a LIMIT after the question
+	remarks []string       // for the asker, on how the question was read
 	refusal error
 	table   *proxy.Table
 	// act has an effect, and replies to the client. It may add to the record what it did.
@@ -41,9 +42,9 @@ func (s *session) answerOwn(cmd *proxy.Command) proxy.Answer {
 	switch {
 	case cmd.Type == proxy.Execute && cmd.Statement != nil && cmd.Statement.StandIn != "":
 		return s.executeOwn(cmd)
-	case s.settings.Asker == nil:
 	case cmd.Type == proxy.Prepare:
 		s.standIn(cmd)
+	case s.settings.Asker == nil:
 	case cmd.Type == proxy.Query:
 		if own, ok := s.ownStatement(cmd); ok {
 			return s.takeOver(cmd, own)
@@ -57,12 +58,7 @@ func (s *session) takeOver(cmd *proxy.Command, own ownStatement) proxy.Answer {
 	s.records.StartQuestion(cmd, s.style(), own.command)
 	person := s.records.Person()
 	return func(ctx context.Context, takeover *proxy.Takeover) (err error) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				s.gateway.fault(cause, debug.Stack())
-				err = errors.New("an internal error stopped the answer")
-			}
-		}()
+		defer s.contain(&err)
 		a := &asker{
 			Asker:        s.settings.Asker,
 			conversation: &s.asking,
@@ -70,17 +66,27 @@ func (s *session) takeOver(cmd *proxy.Command, own ownStatement) proxy.Answer {
 			maker:        s.settings.style.Maker,
 			person:       person,
 		}
-		return a.forClient(s.carryOut(ctx, cmd, takeover, a.reply(ctx, own)))
+		return a.forClient(s.carryOut(ctx, cmd, a, a.reply(ctx, own)))
 	}
 }
 
-func (s *session) carryOut(ctx context.Context, cmd *proxy.Command, takeover *proxy.Takeover, r reply) error {
-	s.describeAnswer(cmd, r.Question)
+// contain, deferred, keeps a panic in an answer from the connection.
+func (s *session) contain(err *error) {
+	if cause := recover(); cause != nil {
+		s.gateway.fault(cause, debug.Stack())
+		*err = errors.New("an internal error stopped the answer")
+	}
+}
+
+func (s *session) carryOut(ctx context.Context, cmd *proxy.Command, a *asker, r reply) error {
+	if stopped, err := s.enforceOnAnswer(cmd, a, r); stopped {
+		return err
+	}
 	switch {
 	case r.refusal != nil:
 		return r.refusal
 	case r.table != nil:
-		return takeover.Send(r.table)
+		return a.takeover.Send(r.table)
 	}
 	if refusal := s.secureAnswer(); refusal != nil {
 		r.Runs = false
@@ -92,10 +98,12 @@ func (s *session) carryOut(ctx context.Context, cmd *proxy.Command, takeover *pr
 	return err
 }
 
-func (s *session) describeAnswer(cmd *proxy.Command, q record.Question) {
+// describeAnswer gives the record what the command has come to, and returns what the rules make of that.
+func (s *session) describeAnswer(cmd *proxy.Command, q record.Question) record.Ruling {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.records.Answer(cmd, q)
+	return *s.records.Ruling()
 }
 
 func (s *session) secureAnswer() *proxy.Error {

@@ -81,6 +81,7 @@ func (a *asker) ask(ctx context.Context, r reply, question string) reply {
 	}
 	r.remarks = remarksOn(answer, question)
 	r.showWhole(answer.Question)
+	r.answer = answer
 	r.SQL = answer.SQL
 	r.Guess = answer.Guess
 	r.Detail["translated_by"] = answer.By

@@ -21,18 +21,34 @@ const (
 	tokenLength  = 6  // a token guards against haste: it is no secret, and serves on one connection only
 )
 
-// proposal is a write that was shown, and waits for CONFIRM.
+// proposal is an answer that was shown, and waits for CONFIRM: a write, or a read that a rule holds.
 type proposal struct {
 	token, question string
 	answer          *nl2sql.Answer
+	page            *proxy.Page
+	database        string
 	expires         time.Time
 	// under is the Asker that allowed it. A reload voids it, since the account may no longer write.
 	under *Asker
 }
 
-func (a *asker) propose(r reply, answer *nl2sql.Answer) reply {
-	p := proposal{rand.Text()[:tokenLength], r.Text, answer, a.now().Add(proposalLife), a.Asker}
+func newToken() string { return rand.Text()[:tokenLength] }
+
+// tokenIn reads what follows CONFIRM.
+func tokenIn(text string) string { return strings.ToUpper(strings.Trim(text, "'\"; \t\r\n")) }
+
+// keep lets an answer wait for CONFIRM.
+func (a *asker) keep(r reply) proposal {
+	p := proposal{
+		token: newToken(), question: r.Text, answer: r.answer, page: r.page,
+		database: a.takeover.State().Database, expires: a.now().Add(proposalLife), under: a.Asker,
+	}
 	a.proposals = append(a.proposals[max(len(a.proposals)+1-maxProposals, 0):], p)
+	return p
+}
+
+func (a *asker) propose(r reply, answer *nl2sql.Answer) reply {
+	p := a.keep(r)
 	r.Command = audit.CommandPropose
 	r.Detail["token"] = p.token
 	r.Detail["would_touch"] = answer.Write.Rows
@@ -41,10 +57,8 @@ func (a *asker) propose(r reply, answer *nl2sql.Answer) reply {
 }
 
 func (a *asker) confirm(r reply, token string) reply {
-	token = strings.Trim(token, "'\"; \t\r\n")
-	i := slices.IndexFunc(a.proposals, func(p proposal) bool {
-		return strings.EqualFold(p.token, token) && p.under == a.Asker
-	})
+	token = tokenIn(token)
+	i := slices.IndexFunc(a.proposals, func(p proposal) bool { return p.token == token && p.under == a.Asker })
 	if i < 0 {
 		return r.refused(refuse("no write waits for this token: a token works once, on the connection that got it"))
 	}
@@ -55,6 +69,13 @@ func (a *asker) confirm(r reply, token string) reply {
 	r.Detail["token"] = p.token
 	if a.now().After(p.expires) {
 		return r.refused(refuse("the token has expired: ask again"))
+	}
+	if p.answer.Write == nil {
+		if p.database != a.takeover.State().Database {
+			return r.refused(refuse("the database has changed since the answer was shown: ask again"))
+		}
+		r.page = p.page
+		return a.read(r, p.answer)
 	}
 	r.Runs = true
 	r.act = func(ctx context.Context, q *record.Question) error {

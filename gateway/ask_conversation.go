@@ -14,6 +14,7 @@ import (
 // conversation is what a connection remembers between questions.
 type conversation struct {
 	proposals []proposal
+	held      []heldCommand
 	questions nl2sql.Conversation
 	setting   setting
 	// warnings are the remarks on the last answer, until another command runs.

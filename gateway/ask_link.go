@@ -122,6 +122,12 @@ func (l link) forClient(err error) error {
 		e.Code = mysql.ER_NO_DB_ERROR
 		e.SQLState = "3D000"
 	}
+	return l.failure(e.Code, e.SQLState, e.Message)
+}
+
+// failure makes an error that fits a client's buffer, in the charset that it reads.
+func (l link) failure(code uint16, sqlState, message string) error {
+	e := &proxy.Error{Code: code, SQLState: sqlState, Message: message}
 	const clientBuffer = 511
 	if len(e.Message) > clientBuffer {
 		e.Message = logtext.TrimCut(logtext.Cut(e.Message, clientBuffer-3)) + "..."

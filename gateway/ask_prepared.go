@@ -3,6 +3,7 @@ package gateway
 import (
 	"strings"
 
+	"sqlgloss/audit"
 	"sqlgloss/proxy"
 	"sqlgloss/record"
 	"sqlgloss/sqlgraph/sqlcharset"
@@ -15,8 +16,12 @@ const maxPreparedOwn = 64 << 10
 // standIn has the server prepare a statement that does nothing, in the place of one of the
 // proxy's. That gives the client an id that the server knows, with the right count of parameters.
 func (s *session) standIn(cmd *proxy.Command) {
+	if s.settings.Asker == nil && !s.takesConfirm() {
+		return
+	}
 	command, rest := ownCommand(cmd.SQL)
-	if command != "" && len(cmd.SQL) <= maxPreparedOwn {
+	isOurs := command == audit.CommandConfirm || command != "" && s.settings.Asker != nil
+	if isOurs && len(cmd.SQL) <= maxPreparedOwn {
 		text := sqlcharset.Decode(rest, cmd.State.Charset)
 		cmd.Statement.StandIn = "DO 0" + strings.Repeat(", ?", len(placeholders(text, s.dialect(cmd))))
 	}
@@ -45,7 +50,9 @@ func (s *session) executeOwn(cmd *proxy.Command) proxy.Answer {
 	command, rest := ownCommand(cmd.SQL)
 	own := ownStatement{command: command}
 	own.text, own.refusal = bind(sqlcharset.Decode(rest, cmd.Statement.State.Charset), cmd, s.dialect(cmd))
-	if s.settings.Asker == nil {
+	if command == audit.CommandConfirm && s.asking.find(own.text) >= 0 {
+		own.refusal = refuse("send CONFIRM for this token as plain text, and not as a prepared statement")
+	} else if s.settings.Asker == nil && command != audit.CommandConfirm {
 		own.refusal = refuse("the proxy no longer takes questions: ask.enabled is false")
 	}
 	return s.takeOver(cmd, own)

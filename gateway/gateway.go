@@ -8,6 +8,9 @@
 // client's. What reaches the queue is a masked record of bounded size. The recorder adds only
 // the model's wording of a new shape, and keeps the model to a share of its time (pace.go).
 //
+// Rules are applied between the reading and the journal (rules.go). A command that they stop is answered here,
+// and one that they hold waits in its session for CONFIRM (rules_confirm.go).
+//
 // The queue is bounded, and nothing is dropped: a session that has more than its share in a
 // full queue waits, and the others go on. Records keep the order of the queue. Whatever is
 // in it is also in the journal, so it outlives the process.
@@ -112,7 +115,7 @@ func New(log *audit.Writer, s Settings, hooks Hooks, living ...string) (*Gateway
 	g.settings.Store(ready)
 	g.recovered, err = g.journal.Recover(log, living, func(e audit.JournalEntry) {
 		ready.style.Maker.Recovered(e)
-		s.Rules.Mark(e.Record)
+		s.Rules.Mark(e.Record, nil)
 	})
 	if err != nil && (!s.ServeOnFailure || log.Err() == nil) {
 		ready.style.Maker.Explainer.Close()
@@ -136,6 +139,7 @@ func (g *Gateway) ready(s Settings, old *settings) (*settings, error) {
 		return nil, err
 	}
 	ready := &settings{Settings: s}
+	ready.style.Rules = s.Rules
 	if old != nil {
 		ready.style.Catalog = old.style.Catalog
 	}
@@ -189,6 +193,9 @@ func (g *Gateway) Note(records ...*audit.Record) error {
 
 // Maker returns the one that now makes the records.
 func (g *Gateway) Maker() *record.Maker { return g.settings.Load().style.Maker }
+
+// Rules returns those that are now in force.
+func (g *Gateway) Rules() *policy.Rules { return g.settings.Load().Rules }
 
 func noteDraft(r *audit.Record) *record.Draft {
 	d := &record.Draft{Record: *r}

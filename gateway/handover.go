@@ -78,7 +78,7 @@ func (g *Gateway) receive(log *audit.Writer, p *audit.Parcel, foreign bool) (aud
 		g.turn.Lock()
 		defer g.turn.Unlock()
 		if !excluded {
-			g.rules.Mark(rec)
+			g.rules.Mark(rec, nil)
 			err := log.Append(rec)
 			if errors.Is(err, audit.ErrClosed) || errors.Is(err, audit.ErrDropped) {
 				return err
@@ -115,7 +115,7 @@ func (g *Gateway) Recover(log *audit.Writer, living []string) (conns []uint64, e
 		conns = append(conns, e.Record.Conn)
 		g.turn.Lock()
 		defer g.turn.Unlock()
-		g.rules.Mark(e.Record)
+		g.rules.Mark(e.Record, nil)
 		g.learn(e.Record)
 	})
 	return conns, err
@@ -136,6 +136,9 @@ func (r *recorder) send(items []item, b *batch) {
 			continue
 		}
 		r.word(&it.draft, b)
+		if it.draft.Inside != nil { // the log's owner has only the record to go by
+			r.rules.Mark(&it.draft.Record, it.draft.Inside)
+		}
 		entry := audit.JournalEntry{Record: &it.draft.Record}
 		if !it.draft.Excluded {
 			entry = it.draft.Entry()

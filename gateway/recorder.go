@@ -100,7 +100,7 @@ func (r *recorder) append(it *item, b *batch) {
 		r.rules = it.reloaded.Rules
 	}
 	if !d.Excluded {
-		r.rules.Mark(&d.Record)
+		r.rules.Mark(&d.Record, d.Inside)
 		if err := d.AppendTo(r.log); err != nil {
 			d.Seq = 0
 			if !errors.Is(err, audit.ErrDropped) {

@@ -79,10 +79,17 @@ func (s *session) Before(cmd *proxy.Command) proxy.Answer {
 	}
 	s.settings = current
 	warnings := s.asking.takeWarnings(cmd)
-	if answer := s.answerOwn(cmd); answer != nil {
+	confirmed, answer := s.takeConfirmed(cmd)
+	if answer == nil && confirmed == nil {
+		answer = s.answerOwn(cmd)
+	}
+	if answer != nil {
 		return answer
 	}
 	s.records.Start(cmd, s.style())
+	if answer := s.enforce(cmd, confirmed); answer != nil {
+		return answer
+	}
 	if err := s.secure(); err != nil {
 		return proxy.Refuse(err)
 	}

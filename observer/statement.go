@@ -123,6 +123,9 @@ func entryOf(rec *audit.Record, withText bool) *entry {
 		s.setsTime = mentions(rec.SQL, "timestamp")
 		s.setsID = mentions(rec.SQL, "pseudo_thread_id") || mentions(rec.SQL, "server_id")
 	}
+	if rec.WasStopped() {
+		return e // it can account for no change
+	}
 	unread := slices.Contains(rec.Unknown, "reads")
 	s.opaque = unread || rec.Kind.Has(sqlkind.RunsCode) || rec.Kind == sqlkind.Execute || rec.Kind == sqlkind.Unknown
 	s.writes = rec.IsWrite() || s.opaque || rec.HasUnknownReach()

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"sqlgloss/audit"
 	"sqlgloss/review"
 )
 
@@ -51,6 +50,8 @@ type Rule struct {
 	Spec
 	when   *search
 	unless []*search
+
+	hasBaseline bool
 }
 
 // maxRules bounds the work for a statement, and the metrics' series.
@@ -64,14 +65,17 @@ func New(specs []Spec, site Site) (*Rules, error) {
 	if len(specs) > maxRules {
 		return nil, fmt.Errorf("rules: there are %d, and the most is %d", len(specs), maxRules)
 	}
-	rules := &Rules{proxy: site.Proxy}
+	if len(specs) == 0 {
+		return nil, nil
+	}
+	rules := &Rules{proxy: site.Proxy, words: map[string]*review.Matcher{}, baselines: map[string]*baseline{}}
 	var errs []error
 	for i, spec := range specs {
 		if spec.Name == "" {
 			errs = append(errs, fmt.Errorf("rules: rule %d has no name", i+1))
 			continue
 		}
-		rule, err := newRule(spec, site)
+		rule, err := rules.newRule(spec, site)
 		if slices.ContainsFunc(specs[:i], func(other Spec) bool { return other.Name == spec.Name }) {
 			err = errors.New("an earlier rule has the same name")
 		}
@@ -87,7 +91,7 @@ func New(specs []Spec, site Site) (*Rules, error) {
 	return rules, nil
 }
 
-func newRule(spec Spec, site Site) (*Rule, error) {
+func (r *Rules) newRule(spec Spec, site Site) (*Rule, error) {
 	if err := spec.prepareSum(); err != nil {
 		return nil, fmt.Errorf("sum: %w", err)
 	}
@@ -99,7 +103,7 @@ func newRule(spec Spec, site Site) (*Rule, error) {
 	case len(spec.When)+len(spec.Unless) == 0:
 		return nil, errors.New("it has no when, so it would match everything")
 	}
-	when, err := newSearch(spec.When, spec.Then, site)
+	when, err := r.newSearch(spec.When, spec.Then, site)
 	if err != nil {
 		return nil, fmt.Errorf("when: %w", err)
 	}
@@ -108,16 +112,11 @@ func newRule(spec Spec, site Site) (*Rule, error) {
 		if len(filters) == 0 {
 			return nil, errors.New("unless has no filters, so the rule would match nothing")
 		}
-		unless, err := newSearch(filters, spec.Then, site)
+		unless, err := r.newSearch(filters, spec.Then, site)
 		if err != nil {
 			return nil, fmt.Errorf("unless: %w", err)
 		}
 		rule.unless = append(rule.unless, unless)
 	}
 	return rule, nil
-}
-
-// Matches reports whether a search for when finds the record, and none for unless does.
-func (r *Rule) Matches(rec *audit.Record) bool {
-	return r.when.matches(rec) && !slices.ContainsFunc(r.unless, func(s *search) bool { return s.matches(rec) })
 }

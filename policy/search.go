@@ -17,29 +17,79 @@ import (
 type search struct {
 	filter  review.Filter
 	matcher *review.Matcher
+	// baselines, if there are any, must have the statement's shape in one of them.
+	baselines []*baseline
+
+	// sender has the filters on who sends a statement and when. readsStatement says that there are others.
+	sender         *review.Matcher
+	readsStatement bool
+	// places has the filters on tables and databases, if there are any.
+	places *review.Matcher
 }
 
 // working, as the value of hours or outside-hours, stands for Site.WorkingHours.
 const working = "working"
+
+const baselineKey = "baseline"
 
 var (
 	// afterwards has the filters that only a finished record can answer.
 	afterwards = []string{"outcome", "min-duration", "min-rows", "event", "rule", "decision"}
 	// inTheLog has those that only the log can answer, once it has numbered the record or has later ones.
 	inTheLog = []string{"effect", "seq", "session", "txn", "log"}
+	// ofTheSender has those that hold whatever the statement says.
+	ofTheSender = []string{
+		"user", "person", "program", "client", "conn", "proxy", "since", "until", "hours", "outside-hours",
+	}
 	// single has those that take one value.
 	single = []string{"since", "until", "min-duration", "min-rows", "conn", "writes", "unknown-reach"}
 )
 
-func newSearch(filters Filters, action Action, site Site) (*search, error) {
+func (r *Rules) newSearch(filters Filters, action Action, site Site) (*search, error) {
 	s := &search{}
-	for _, key := range slices.Sorted(maps.Keys(filters)) {
-		if err := s.set(strings.ReplaceAll(key, "_", "-"), filters[key], action, site); err != nil {
+	var sender search
+	for _, name := range slices.Sorted(maps.Keys(filters)) {
+		key, values := strings.ReplaceAll(name, "_", "-"), filters[name]
+		var err error
+		if key == baselineKey {
+			s.baselines, err = r.readBaselines(values)
+		} else {
+			err = s.set(key, values, action, site)
+		}
+		if err != nil {
 			return nil, err
+		}
+		if slices.Contains(ofTheSender, key) {
+			_ = sender.set(key, values, action, site) // it has been taken once
+		} else {
+			s.readsStatement = true
 		}
 	}
 	s.matcher = review.NewMatcher(s.filter)
+	s.sender = review.NewMatcher(sender.filter)
+	if places := (review.Filter{Tables: s.filter.Tables, Databases: s.filter.Databases}); !places.IsEmpty() {
+		s.places = review.NewMatcher(places)
+	}
 	return s, nil
+}
+
+// readBaselines reads each file once for all rules.
+func (r *Rules) readBaselines(paths []string) (baselines []*baseline, err error) {
+	if len(paths) == 0 {
+		return nil, errors.New("baseline has an empty list")
+	}
+	for _, path := range paths {
+		b := r.baselines[path]
+		if b == nil {
+			b, err = readBaseline(path)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("baseline is %.200q: %w", path, err)
+		}
+		r.baselines[path] = b
+		baselines = append(baselines, b)
+	}
+	return baselines, nil
 }
 
 func (s *search) set(key string, values []string, action Action, site Site) error {
@@ -68,7 +118,7 @@ func (s *search) set(key string, values []string, action Action, site Site) erro
 }
 
 func checkKey(key string, action Action) error {
-	var known []string
+	known := []string{baselineKey}
 	for _, k := range review.FilterKeys {
 		if !slices.Contains(inTheLog, k.Name) {
 			known = append(known, k.Name)
@@ -107,4 +157,19 @@ func isOnlyKnownAfterwards(item string) bool {
 	return !review.NewMatcher(review.Filter{Risks: []string{item}}).Matches(beforehand)
 }
 
-func (s *search) matches(rec *audit.Record) bool { return s.matcher.Matches(rec) }
+func (s *search) finds(rec *audit.Record) bool {
+	if !s.matcher.Matches(rec) {
+		return false
+	}
+	return len(s.baselines) == 0 || slices.ContainsFunc(s.baselines, func(b *baseline) bool { return b.has(rec) })
+}
+
+// findsSender is finds for a statement that may be any.
+func (s *search) findsSender(rec *audit.Record) bool { return s.sender.Matches(rec) }
+
+// readsEnglish is true for a search that rests on the explanation: its words, or that it is not complete.
+func (s *search) readsEnglish() bool {
+	unexplained := &audit.Record{Risks: risk.Unanalysed.Names()}
+	return len(s.filter.Words) > 0 ||
+		len(s.filter.Risks) > 0 && review.NewMatcher(review.Filter{Risks: s.filter.Risks}).Matches(unexplained)
+}

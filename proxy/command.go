@@ -79,6 +79,9 @@ func (s *session) begin(r request) ([]byte, error) {
 	if f.command.Type == Prepare && f.prepared.StandIn != "" {
 		forward, _ = wire.AppendPacket(nil, 0, append([]byte{wire.ComPrepare}, f.prepared.StandIn...))
 	}
+	if f.command.replaced {
+		forward, _ = wire.AppendPacket(nil, 0, wire.AppendQuery(nil, s.caps, f.command.SQL))
+	}
 	s.reply.Expect(shape, s.caps)
 	s.phase = relaying
 	return forward, nil

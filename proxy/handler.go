@@ -193,8 +193,16 @@ type Command struct {
 	State  *State // before the command
 	Status Status // before the command
 
+	replaced bool
 	changes  []change
 	unlisted sqlsession.Change // of the statements past maxChanges
+}
+
+// Replace, called by Session.Before for a Query of one packet, has the server run other text of one packet.
+// The client gets that text's reply.
+func (c *Command) Replace(sql string) {
+	c.SQL = sql
+	c.replaced = true
 }
 
 // Statement is a prepared statement.

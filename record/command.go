@@ -99,6 +99,7 @@ func (c *Connection) endCommand(cmd *proxy.Command, out *proxy.Outcome) {
 	d := &r.statements[0].draft
 	d.statement = r.keyOf(0)
 	d.begin = r.beginOf(0)
+	r.addRuling(d, 0)
 	settle(&d.Record, own, r.Maker.maskMessage)
 	if cmd.Type == proxy.ChangeUser {
 		c.stamp(d, audit.EventChangeUser, endTime(cmd, out), out.State)

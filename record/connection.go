@@ -7,6 +7,7 @@ import (
 	"sqlgloss/audit"
 	"sqlgloss/catalog"
 	"sqlgloss/internal/logtext"
+	"sqlgloss/policy"
 	"sqlgloss/proxy"
 	"sqlgloss/sqlgraph"
 	"sqlgloss/sqlgraph/sqlcharset"
@@ -21,6 +22,8 @@ type Style struct {
 	Catalog *catalog.Catalog
 	// Excludes, if set, says whether a statement is left out of the log when it succeeds.
 	Excludes func(*audit.Record) bool
+	// Rules, if set, judge each statement before it runs.
+	Rules *policy.Rules
 	// Hurry says that the log is behind, so that a new shape must not leave its English to it.
 	Hurry bool
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"sqlgloss/audit"
+	"sqlgloss/policy"
 	"sqlgloss/proxy"
 	"sqlgloss/sqlgraph/risk"
 )
@@ -20,6 +21,7 @@ type cursor struct {
 	rows      uint64
 	risks     risk.Set
 	maskError func(string) string
+	rules     *policy.Rules
 }
 
 func (c *Connection) cursorOf(s *proxy.Statement) int {
@@ -30,6 +32,7 @@ func (c *Connection) openCursor(s *statement, prepared *proxy.Statement) {
 	s.begin.txn = s.draft.txn // it may have opened one
 	c.Begin()
 	open := &cursor{statement: prepared, draft: s.draft, risks: s.facts.Risks, maskError: s.errorMasker()}
+	open.rules = c.running.Rules
 	open.draft.begin = c.running.beginOf(0)
 	c.cursors = append(c.cursors, open)
 	if len(c.cursors) > maxCursors {
@@ -70,7 +73,7 @@ func (c *Connection) closeCursor(i int, when time.Time) {
 		d.txn = nil // no record opened it, and it may be over by now
 	}
 	// Only a statement that a rule leaves out has no begin record.
-	d.Excluded = d.begin == nil && d.Outcome == audit.OutcomeOK
+	d.Excluded = d.begin == nil && d.Outcome == audit.OutcomeOK && !isWanted(d, open.rules)
 	c.log(d)
 }
 

@@ -19,6 +19,7 @@
 //	transaction.go  transactions; xa.go for detached ones
 //	reach.go        what the catalog says that a statement can reach; reach_english.go words it
 //	learn.go        what the catalog learns from a statement; history.go from a log
+//	rules.go        the rules' verdict on a command, and the record of one that they stop
 //	claims.go       tags, attributes and the person
 //	recover.go      what an earlier process left in the journal
 //

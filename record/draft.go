@@ -6,6 +6,7 @@ import (
 
 	"sqlgloss/audit"
 	"sqlgloss/explain"
+	"sqlgloss/policy"
 	"sqlgloss/sqlgraph"
 )
 
@@ -14,6 +15,8 @@ type Draft struct {
 	audit.Record
 	// Excluded is set where a rule leaves it out of the log. It is still counted.
 	Excluded bool
+	// Inside is what the rules know of the statement beyond its record.
+	Inside *policy.Inside
 
 	session, txn *mark
 	// begin is that of the statement's begin record, and own is set on that record.

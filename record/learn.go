@@ -26,6 +26,8 @@ type schema struct {
 	known sqlgraph.Known
 	// isBehind is set amid a batch that has changed a definition, until that has run.
 	isBehind bool
+	// forecast is set while such a batch is read for rules, which cannot wait until it has run.
+	forecast *catalog.Forecast
 	// last spares a statement its second look-up.
 	lastUse *sqlgraph.Use
 	last    *reach
@@ -47,6 +49,7 @@ func (s *schema) open(style Style) {
 	s.catalog = style.Catalog
 	s.maker = style.Maker
 	s.isBehind = false
+	s.forecast = nil
 	s.lastUse = nil
 	s.last = nil
 	if s.catalog != nil && s.known.Aliases == nil {
@@ -104,13 +107,26 @@ func (s *schema) add(rec *audit.Record, f *sqlgraph.Facts) *reach {
 		return nil
 	}
 	r := s.last
-	if f.Use != s.lastUse {
+	if s.forecast != nil && f.Use != nil {
+		r = s.maker.newReach(f.Use, s.forecast.Snapshot(), &s.temporary)
+	} else if f.Use != s.lastUse {
 		r = s.maker.reachOf(f.Use, s.catalog.Snapshot(), &s.temporary)
 	}
 	s.lastUse = nil
 	s.last = nil
 	addReach(rec, r, f.Doubts)
 	return r
+}
+
+// foresee lets the rest of a batch reach what a statement of it defines.
+func (s *schema) foresee(definitions []sqlgraph.Definition) {
+	if s.catalog == nil || len(definitions) == 0 {
+		return
+	}
+	if s.forecast == nil {
+		s.forecast = s.catalog.Snapshot().Forecast()
+	}
+	s.forecast.Add(definitions)
 }
 
 // refusals are the errors after which even stored code is taken to have changed no definition.

@@ -25,7 +25,8 @@ type Question struct {
 }
 
 // question fills the fields of an ask record, and says what masks the text of its error.
-func (m *Maker) question(s *statement, q Question, state sqlsession.State, known *schema) {
+func (c *Connection) question(s *statement, q Question, state sqlsession.State) {
+	m, known := c.running.Maker, &c.schema
 	rec := &s.draft.Record
 	state = sqlsession.State{DB: state.DB, Dialect: state.Dialect} // our own SQL is in no doubt
 	text := q.Text
@@ -41,6 +42,7 @@ func (m *Maker) question(s *statement, q Question, state sqlsession.State, known
 		m.Statement(rec, f)
 		if q.Runs {
 			known.add(rec, f)
+			c.look(&s.draft, f)
 		}
 		s.risks = f.Risks
 		text = f.MaskQuestion(text)
@@ -67,6 +69,7 @@ func (c *Connection) StartQuestion(cmd *proxy.Command, style Style, command stri
 		c.open(style)
 	}
 	c.running.question = true
+	c.running.judged = judged{}
 	s := c.replaceStatement()
 	s.draft.Command = command
 	s.maskError = style.Maker.Masker().MaskText
@@ -78,10 +81,16 @@ func (c *Connection) StartQuestion(cmd *proxy.Command, style Style, command stri
 // Answer says what the command has come to. It may be called again once the SQL has run.
 func (c *Connection) Answer(cmd *proxy.Command, q Question) {
 	s := c.replaceStatement()
-	c.running.Maker.question(s, q, c.reading(place{cmd.State, cmd.Status}), &c.schema)
+	c.question(s, q, c.reading(place{cmd.State, cmd.Status}))
 	c.addQuestionClaims(&s.draft.Record, cmd)
 	c.draftBegin(s, 0, cmd)
 	s.draft.Rows = q.Rows
+	c.running.ruling = Ruling{}
+	c.running.matched = nil
+	if q.Runs {
+		c.judge(s, 0)
+		c.running.addRuling(&s.begin, 0)
+	}
 }
 
 // BeginAgain is Begin for an answer that is about to act. If the command has a begin record
@@ -106,6 +115,9 @@ func (c *Connection) endQuestion(cmd *proxy.Command, out *proxy.Outcome) {
 	rows := d.Rows // the reply also has the proxy's own rows
 	settle(&d.Record, wholeReply(out), s.maskError)
 	d.Rows = rows
+	if c.running.stop != nil {
+		c.running.addStop(d, 0, out)
+	}
 	weighRows(&d.Record, s.risks)
 	c.txn.afterCommand(d, out.Status)
 	c.log(d)

@@ -138,6 +138,9 @@ func addReach(rec *audit.Record, r *reach, doubts sqlgraph.Doubt) {
 	if r.isSensitive {
 		rec.Risks = with(rec.Risks, risk.SensitiveColumn.Name())
 	}
+	for _, name := range r.Risks {
+		rec.Risks = with(rec.Risks, name)
+	}
 	rec.Indirect = r.indirect
 	rec.AddedByRules = r.sentence
 	if rec.Explanation != "" {

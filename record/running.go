@@ -30,6 +30,10 @@ type running struct {
 	// question is set where the proxy answers the command itself.
 	question   bool
 	attributes []wire.Attribute
+	// execute is the command, if it has bound values.
+	execute *proxy.Command
+
+	judged
 }
 
 // statement is one statement of a command, read.
@@ -62,7 +66,9 @@ func (r *running) beginOf(i int) *mark {
 	return nil
 }
 
-func (r *running) excludes(d *Draft) bool { return r.Excludes != nil && r.Excludes(&d.Record) }
+func (r *running) excludes(d *Draft) bool {
+	return r.Excludes != nil && r.Excludes(&d.Record) && !isWanted(d, r.Rules)
+}
 
 func (r *running) add() *statement {
 	r.statements = append(r.statements, statement{})
@@ -99,10 +105,12 @@ func (c *Connection) Start(cmd *proxy.Command, style Style) {
 	case proxy.Prepare, proxy.Fetch: // they run nothing new
 	case proxy.Execute:
 		s := r.add()
+		r.execute = cmd
 		c.readPrepared(s, cmd)
 		cmd.AddChange(0, s.facts.Change)
 		cmd.WantsColumns = wantsColumns(s.facts, s.reach, cmd.Start)
 		c.draftBegin(s, 0, cmd)
+		c.judge(s, 0)
 	default:
 		s := r.add()
 		c.describeCommand(&s.draft.Record, cmd)
@@ -110,6 +118,7 @@ func (c *Connection) Start(cmd *proxy.Command, style Style) {
 		s.begin.statement = r.keyOf(0)
 		c.stamp(&s.begin, audit.EventBegin, cmd.Start, cmd.State)
 		c.txn.join(&s.begin)
+		c.judge(s, 0)
 	}
 }
 
@@ -129,6 +138,7 @@ func (c *Connection) describe(s *statement, f *sqlgraph.Facts) {
 	if len(r.attributes) > 0 {
 		c.addQueryAttributes(&d.Record)
 	}
+	c.look(d, f)
 	if !f.HasSource() {
 		return
 	}
@@ -209,6 +219,8 @@ func (c *Connection) End(cmd *proxy.Command, out *proxy.Outcome) {
 	switch {
 	case c.running.question:
 		c.endQuestion(cmd, out)
+	case c.running.stop != nil:
+		c.endStopped(cmd, out)
 	case cmd.Type == proxy.Query:
 		c.endScript(cmd, out)
 	case cmd.Type == proxy.Execute:
@@ -228,6 +240,7 @@ func (c *Connection) ending(s *statement, i int, event audit.Event, when time.Ti
 	d.statement = c.running.keyOf(i)
 	d.begin = c.running.beginOf(i)
 	c.stampStatement(d, event, when, state)
+	c.running.addRuling(d, i)
 	return d
 }
 

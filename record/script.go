@@ -17,34 +17,17 @@ const maxKeptBytes = 4 << 20
 
 const notRun = "not run: an earlier statement of the same query failed"
 
-// startScript reads each statement of a text query as the server will if those before it succeed.
+// startScript reads a text query.
 func (c *Connection) startScript(cmd *proxy.Command) {
 	r := c.running
 	r.script = r.Maker.Script(cmd.SQL, cmd.Cut)
 	r.script.Known = c.schema.forMasking()
 	r.script.WillWait = c.willWait
-	first := c.reading(place{cmd.State, cmd.Status})
-	state, names, kept := first, &c.names, 0
-	for i := 0; !r.script.Done(); i++ {
-		s := r.add()
-		s.place = r.script.Place()
-		f := r.script.Next(state, names)
-		c.describe(s, f)
-		c.draftBegin(s, i, cmd)
-		cmd.AddChange(i, f.Change)
-		if i > 0 {
-			lookAhead(&s.begin, first, state)
-		}
-		cmd.WantsColumns = i == 0 && r.script.Done() && wantsColumns(f, s.reach, cmd.Start)
-		if !r.script.Done() {
-			c.schema.isBehind = c.schema.isBehind || mayRedefine(f, s.reach)
-			if i == 0 {
-				names = names.Lookahead()
-			}
-			names.Follow(f, true)
-			state = state.After(f.Change)
-		}
-
+	kept := 0
+	c.foresee(cmd, func(s *statement, i int) {
+		c.judge(s, i)
+		cmd.AddChange(i, s.facts.Change)
+		cmd.WantsColumns = i == 0 && r.script.Done() && wantsColumns(s.facts, s.reach, cmd.Start)
 		kept += s.draft.Size()
 		if r.streamed {
 			c.logBegin(s)
@@ -55,10 +38,40 @@ func (c *Connection) startScript(cmd *proxy.Command) {
 		if r.streamed {
 			r.statements = r.statements[:0]
 		}
-	}
+	})
 	if r.streamed {
 		r.statements = nil
 	}
+}
+
+// foresee reads each statement of a text query as the server will if those before it succeed.
+func (c *Connection) foresee(cmd *proxy.Command, visit func(s *statement, i int)) {
+	r := c.running
+	first := c.reading(place{cmd.State, cmd.Status})
+	state, names := first, &c.names
+	for i := 0; !r.script.Done(); i++ {
+		s := r.add()
+		s.place = r.script.Place()
+		f := r.script.Next(state, names)
+		c.describe(s, f)
+		c.draftBegin(s, i, cmd)
+		if i > 0 {
+			lookAhead(&s.begin, first, state)
+		}
+		if !r.script.Done() {
+			c.schema.isBehind = c.schema.isBehind || mayRedefine(f, s.reach)
+			if r.Rules.HasGates() {
+				c.schema.foresee(f.Definitions)
+			}
+			if i == 0 {
+				names = names.Lookahead()
+			}
+			names.Follow(f, true)
+			state = state.After(f.Change)
+		}
+		visit(s, i)
+	}
+	c.schema.forecast = nil
 }
 
 // lookAhead amends the begin record of a later statement, which those before it may yet affect.

@@ -84,7 +84,9 @@ func (h Hours) MarshalText() ([]byte, error) { return []byte(h.text), nil }
 
 // Include reads t on the clock of its own zone.
 func (h Hours) Include(t time.Time) bool {
-	at := int(t.Weekday())*minutesInDay + t.Hour()*60 + t.Minute()
+	const sundayToEpoch = 4 * minutesInDay // 1970 began on a Thursday
+	_, offset := t.Zone()
+	at := int(((t.Unix()+int64(offset))/60 + sundayToEpoch) % (7 * minutesInDay))
 	return slices.ContainsFunc(h.spans, func(s hoursSpan) bool {
 		return s.from <= at && at < s.to || at+7*minutesInDay < s.to
 	})

@@ -69,7 +69,7 @@ func (j *joiner) release(ctx context.Context, limit int) error {
 }
 
 func (j *joiner) needsLedger(e *Entry) bool {
-	return e.Event == audit.EventBegin || !j.search.skipEffects && e.IsWrite() &&
+	return e.Event == audit.EventBegin || !j.search.skipEffects && e.IsWrite() && !e.WasStopped() &&
 		(ownEffect(&e.Record) == "" || wasLost(&e.Record))
 }
 
@@ -79,7 +79,7 @@ func (s *search) join(e *Entry, l *ledger, emit func(*Entry) error) error {
 	if e.Event == audit.EventBegin && l.cited.has(e.Seq) {
 		return nil
 	}
-	if e.NotRun() {
+	if e.NotRun() || e.WasStopped() {
 		e.Effect = NotRun
 	} else if !s.skipEffects && e.IsWrite() {
 		e.Effect = l.effect(&e.Record)

@@ -40,7 +40,6 @@ func NewMatcher(f Filter) *Matcher {
 	add(f.Users, anyOf(withoutHosts(f.Users)), store.User, usersOf(f.Users))
 	add(f.Persons, anyOf(f.Persons), store.Person, one(func(r *audit.Record) string { return r.Person }))
 	add(f.Programs, anyOf(f.Programs), store.Program, one(func(r *audit.Record) string { return r.Program }))
-	add(f.Clients, anyHost(f.Clients), store.Host, one((*audit.Record).Host))
 	add(f.Events, anyOf(f.Events), store.Event, one(func(r *audit.Record) audit.Event { return r.Event }))
 	add(f.Outcomes, anyOf(f.Outcomes), store.Outcome, one(func(r *audit.Record) audit.Outcome { return r.Outcome }))
 	add(f.Kinds, anyOf(f.Kinds), store.Kind, kindThatRan)
@@ -54,6 +53,7 @@ func NewMatcher(f Filter) *Matcher {
 	} else {
 		add(f.Tables, AnyTable(f.Tables), store.Table, usedTables)
 	}
+	add(f.Clients, anyHost(f.Clients), store.Host, one((*audit.Record).Host)) // the slowest
 	for _, word := range f.Words {
 		m.words = append(m.words, strings.ToLower(word))
 	}
@@ -109,6 +109,12 @@ func databaseOrTables(r *audit.Record, accepts func(string) bool) bool {
 // Matches reports whether r meets the filter. It leaves out the two things that
 // no record tells alone: which log it is in, and which effect it had.
 func (m *Matcher) Matches(r *audit.Record) bool {
+	// Rules ask this of every statement, and a name settles most of them.
+	for i := range m.tests {
+		if test := &m.tests[i]; !test.names(r, test.Accepts) {
+			return false
+		}
+	}
 	f := &m.filter
 	switch {
 	case !m.matchesHeader(&audit.Header{Seq: r.Seq, Time: r.Time, Event: r.Event, Txn: r.Txn}),
@@ -118,15 +124,10 @@ func (m *Matcher) Matches(r *audit.Record) bool {
 		f.Writes && !r.IsWrite(),
 		f.UnknownReach && !r.HasUnknownReach(),
 		f.mayWrite && !mayWrite(r),
-		len(f.Effects) > 0 && !r.IsWrite() && !r.NotRun(),
+		len(f.Effects) > 0 && !r.IsWrite() && !r.NotRun() && !r.WasStopped(),
 		f.MinDuration > 0 && (!r.IsStatement() || r.DurationUS < minMicros(f.MinDuration)),
 		f.MinRows > 0 && (r.Rows == nil || *r.Rows < f.MinRows):
 		return false
-	}
-	for _, test := range m.tests {
-		if !test.names(r, test.Accepts) {
-			return false
-		}
 	}
 	for _, word := range m.words {
 		if !hasWord(r, word) {
@@ -199,9 +200,6 @@ func (m *Matcher) query() store.Query {
 		if len(names) == 1 {
 			q.Words = slices.Concat(q.Words, newPattern(names[0]))
 		}
-	}
-	if len(f.Rules)+len(f.Decisions) > 0 {
-		q.Words = slices.Concat(q.Words, []string{"rule"}) // the field's key
 	}
 	if len(f.Logs) > 0 {
 		q.Tests = append(q.Tests, store.Test{Attribute: store.LogID, Accepts: m.logs})

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"sqlgloss/audit"
 )
@@ -13,8 +14,9 @@ type pattern []string
 
 func newPattern(text string) pattern { return strings.Split(strings.ToLower(text), "*") }
 
-func (p pattern) matches(value string) bool {
-	value = strings.ToLower(value)
+func (p pattern) matches(value string) bool { return p.matchesLower(strings.ToLower(value)) }
+
+func (p pattern) matchesLower(value string) bool {
 	if len(p) == 1 {
 		return value == p[0]
 	}
@@ -37,8 +39,24 @@ func anyOf(items []string, forms ...string) func(string) bool {
 		}
 	}
 	return func(value string) bool {
-		return value != "" && slices.ContainsFunc(patterns, func(p pattern) bool { return p.matches(value) })
+		value = toLower(value)
+		for _, p := range patterns {
+			if value != "" && p.matchesLower(value) {
+				return true
+			}
+		}
+		return false
 	}
+}
+
+// toLower is strings.ToLower, and quicker for the commonest names, which it leaves as they are.
+func toLower(text string) string {
+	for i := range len(text) {
+		if c := text[i]; c-'A' < 26 || c >= utf8.RuneSelf {
+			return strings.ToLower(text)
+		}
+	}
+	return text
 }
 
 // AnyTable gives the test that [Filter.Tables] makes of a name in a record's reads or writes.

@@ -88,7 +88,7 @@ func (s *Service) noteStart(seamless bool) error {
 	if seamless {
 		detail["handover"] = true
 	}
-	return s.gateway.Note(note(audit.EventStart, detail))
+	return s.gateway.Note(note(audit.EventStart, withBaselines(s.gateway.Rules(), detail)))
 }
 
 // startDuties serves the retired processes, and starts the observer. It follows the start record.

@@ -7,12 +7,14 @@ import (
 
 	"sqlgloss/audit"
 	"sqlgloss/explain"
+	"sqlgloss/policy"
 	"sqlgloss/sqlgraph/sqlkind"
 )
 
 // metrics counts records. No label holds a client's text, so the series are few.
 type metrics struct {
 	registry *prometheus.Registry
+	rules    *ruleMetrics
 
 	statements, explanations, logins, questions *prometheus.CounterVec
 	excluded                                    prometheus.Counter
@@ -28,6 +30,8 @@ func newMetrics(s *Service) *metrics {
 	m := &metrics{registry: prometheus.NewRegistry(), counters: map[statementLabels][]prometheus.Counter{}}
 	m.registry.MustRegister(collectors.NewGoCollector())
 	m.registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.rules = newRuleMetrics(func() *policy.Rules { return s.gateway.Rules() })
+	m.registry.MustRegister(m.rules)
 	add := promauto.With(prometheus.WrapRegistererWithPrefix("sqlgloss_", m.registry))
 	vector := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
@@ -111,6 +115,7 @@ func (s *Service) retiredProcesses() int {
 }
 
 func (m *metrics) observe(r *audit.Record) {
+	m.rules.observe(r)
 	switch r.Event {
 	case audit.EventConnect, audit.EventChangeUser:
 		m.logins.WithLabelValues(string(r.Outcome)).Inc()

@@ -55,7 +55,7 @@ func (s *Service) apply(wanted config.Config) error {
 		return err
 	}
 	changed, waiting := config.Changed(s.config, cfg), config.Changed(cfg, wanted)
-	detail := map[string]any{"settings": cfg}
+	detail := withBaselines(settings.Rules, map[string]any{"settings": cfg})
 	if len(changed) > 0 {
 		detail["changed"] = changed
 	}

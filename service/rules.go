@@ -23,3 +23,11 @@ func Rules(cfg config.Config) (*policy.Rules, error) {
 	site := policy.Site{Proxy: cmp.Or(cfg.Name, hostname()), Zone: reports.Zone, WorkingHours: cfg.Report.WorkingHours}
 	return policy.New(specs, site)
 }
+
+// withBaselines adds to the detail of a start or a reload which baselines were read. The settings have only their paths.
+func withBaselines(rules *policy.Rules, detail map[string]any) map[string]any {
+	if sums := rules.Baselines(); len(sums) > 0 {
+		detail["baselines"] = sums
+	}
+	return detail
+}

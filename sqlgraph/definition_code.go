@@ -58,6 +58,7 @@ func viewColumn(item *sqltext.Statement) Column {
 // readRoutine reads a CREATE PROCEDURE or CREATE FUNCTION, in which rest follows the name.
 func (d *Definition) readRoutine(whole, rest *sqltext.Statement) {
 	d.Body = bodyOf(whole, d.Name.Database)
+	d.Body.Risks = risksOfBody(whole, d.Name.Database, d.Body.Temporary, 0).Names()
 	items, next := inside(rest, 0)
 	// A loadable function, or one in another language, may do anything.
 	isOpaque := rest.Find(next, "SONAME") < len(rest.Tokens) || has(rest, "LANGUAGE", "JAVASCRIPT")

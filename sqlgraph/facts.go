@@ -28,6 +28,8 @@ type Facts struct {
 	Reads, Writes []string
 	Risks         risk.Set
 	Control       Control
+	// Runs has the other kinds of statement that it runs or schedules, as a block or an event does.
+	Runs []sqlkind.Kind
 	// Use is nil for a statement that can reach nothing. Statements of one shape share it.
 	Use *Use
 	// Definitions are what it does to the schema, and Tags what its comments claim.
@@ -123,6 +125,14 @@ func (f *Facts) MaskError(message string) string {
 // MaskQuestion hides the secrets in the question that the statement answers.
 func (f *Facts) MaskQuestion(question string) string {
 	return f.masker.MaskQuestion(question, f.secrets)
+}
+
+// Unmasked visits the text that runs and each masked value, as they were sent. They must not be kept or shown.
+func (f *Facts) Unmasked(visit func(string)) {
+	if f.source != nil {
+		visit(f.source.statement.Text)
+	}
+	f.secrets.Each(visit)
 }
 
 // Shape is what two statements share if they differ only in comments and values.

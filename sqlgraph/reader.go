@@ -255,6 +255,7 @@ func (r *Reader) factsOf(src *source, rivals []*source, in *Input) *Facts {
 		Params:    s.Bound(len(in.Params)),
 		Digest:    found.digest,
 		Kind:      found.kind,
+		Runs:      found.runs,
 		Reads:     found.reads,
 		Writes:    found.writes,
 		Risks:     found.risks,

@@ -409,6 +409,7 @@ func (s *structure) add(other *structure) {
 	s.reads = union(s.reads, other.reads)
 	s.writes = union(s.writes, other.writes)
 	s.risks |= other.risks
+	s.runs = withKinds(s.runs, other.runs...)
 	s.use = s.use.besides(other.use)
 	s.doubts |= other.doubts & DoubtWrites
 	if len(other.writes) > 0 && s.kind == sqlkind.Select {

@@ -14,6 +14,7 @@ import (
 type structure struct {
 	digest        string
 	kind          sqlkind.Kind
+	runs          []sqlkind.Kind
 	reads, writes []string
 	risks         risk.Set
 	doubts        Doubt
@@ -54,6 +55,17 @@ type survey struct {
 	runsText, changesState bool
 	// firstWrite is the kind of the first statement that writes.
 	firstWrite sqlkind.Kind
+	kinds      []sqlkind.Kind
+}
+
+// withKinds never writes to the memory of its list, which is shared.
+func withKinds(list []sqlkind.Kind, kinds ...sqlkind.Kind) []sqlkind.Kind {
+	for _, kind := range kinds {
+		if !slices.Contains(list, kind) {
+			list = append(slices.Clip(list), kind)
+		}
+	}
+	return list
 }
 
 // structureOf works out the structure of a masked statement, whose values r reads.
@@ -74,6 +86,7 @@ func structureOf(s *sqltext.Statement, r *Reading, db string, sensitive []sqltex
 	return &structure{
 		digest:    s.Digest(),
 		kind:      kind,
+		runs:      slices.DeleteFunc(v.kinds, func(other sqlkind.Kind) bool { return other == kind }),
 		reads:     tableNames(v.tables.reads),
 		writes:    tableNames(v.tables.writes),
 		risks:     v.risks | risksOfWrites(v.tables.writes),
@@ -129,6 +142,7 @@ func (v *survey) statement(s *sqltext.Statement, r *Reading, depth int) {
 		v.block(s, r, depth)
 		return
 	}
+	v.kinds = withKinds(v.kinds, kind)
 	if v.firstWrite == "" && kind.Has(sqlkind.Writes) {
 		v.firstWrite = kind
 	}
@@ -239,6 +253,7 @@ func (v *survey) scheduled(s *sqltext.Statement, r *Reading, depth int) {
 	body := survey{db: v.db}
 	body.block(s.Slice(s.Find(objectWord(s)+2, "DO")+1, len(s.Tokens)), r, depth)
 	v.risks |= body.risks
+	v.kinds = withKinds(v.kinds, body.kinds...)
 	v.tooLarge = v.tooLarge || body.tooLarge
 }
 

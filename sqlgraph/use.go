@@ -18,6 +18,8 @@ type Use struct {
 	Temporary []Table `json:"temporary,omitempty"`
 	// Dropped has the databases that it drops.
 	Dropped []string `json:"dropped,omitempty"`
+	// Risks are those of a routine's body, by name.
+	Risks []string `json:"risks,omitempty"`
 	// Partial says that it may do more: it runs text that it builds, or was not read whole.
 	Partial bool `json:"partial,omitempty"`
 }
@@ -132,6 +134,7 @@ func (u *Use) Join(other *Use) *Use {
 		Calls:     slices.Concat(u.Calls, other.Calls),
 		Temporary: slices.Concat(u.Temporary, other.Temporary),
 		Dropped:   slices.Concat(u.Dropped, other.Dropped),
+		Risks:     union(u.Risks, other.Risks),
 		Partial:   u.Partial || other.Partial,
 	}
 }

@@ -81,6 +81,7 @@ type stage struct {
 	tables    []table
 	judge     *client.Conn
 	pristine  []string
+	rules     []config.PolicyRule
 }
 
 // The names are keywords that neither server reserves, and others that need care.
@@ -180,6 +181,7 @@ func (s *stage) play(t *testing.T, sessions []*session) (leaks []string) {
 	cfg.Backend = s.server.Addr
 	cfg.Audit.Dir = t.TempDir()
 	cfg.Explain.Model = false
+	cfg.Rules = s.rules
 	cfg.Limits.LoginTime = config.Duration(patience)
 	cfg.Limits.DialTime = config.Duration(patience)
 	product, err := service.Start(cfg, service.Options{Log: log})

@@ -39,6 +39,13 @@ func (s Secrets) Join(other Secrets) Secrets {
 	}}
 }
 
+// Each visits the secrets.
+func (s Secrets) Each(visit func(string)) {
+	if s.each != nil {
+		s.each(visit)
+	}
+}
+
 // IsEmpty reports whether masking took nothing.
 func (s Secrets) IsEmpty() bool { return s.each == nil }
 

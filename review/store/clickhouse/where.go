@@ -57,7 +57,8 @@ func (s *Store) where(ctx context.Context, q store.Query) (*condition, error) {
 	c.addIf(q.Txn != 0, "txn = %d", q.Txn)
 	c.addIf(q.Seq != 0, "seq = %d", q.Seq)
 	c.addIf(q.OnlyWrites, "is_write = 1")
-	c.addIf(q.OnlyWithEffect, "(is_write = 1 OR is_statement = 0 AND event IN ('ask', 'begin'))")
+	c.addIf(q.OnlyWithEffect, "(is_write = 1 OR is_statement = 0 AND event IN ('ask', 'begin') OR "+
+		"position(line, %s) > 0)", quote(`"decision":"`))
 	c.addIf(q.MinDurationUS > 0, "is_statement = 1 AND duration_us >= %d", q.MinDurationUS)
 	c.addIf(q.UnknownReach, "position(line, %s) > 0", quote(`"`+audit.UnknownReach+`"`))
 	c.addIf(q.MayWrite, "(is_write = 1 OR position(line, %s) > 0)", quote(`"`+audit.UnknownRoutine+`"`))
