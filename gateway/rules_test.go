@@ -12,8 +12,10 @@ import (
 )
 
 func TestHeldStatementsExpireAndAreBounded(t *testing.T) {
-	rules, err := policy.New([]policy.Spec{{Name: "careful", When: policy.Filters{"kind": {"delete"}}, Then: policy.Confirm}},
-		policy.Site{Zone: time.UTC})
+	rules, err := policy.New(
+		[]policy.Spec{{Name: "careful", When: policy.Filters{"kind": {"delete"}}, Then: policy.Confirm}},
+		policy.Site{Zone: time.UTC},
+	)
 	must(t, err)
 	r := newRig(t, t.TempDir(), Hooks{})
 	settings := Settings{Records: record.Options{RulesOnly: true}, Rules: rules}

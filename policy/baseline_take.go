@@ -28,7 +28,8 @@ type Survey struct {
 // Add counts a record, if it is of a statement that succeeded. One that failed may have been an attack.
 func (s *Survey) Add(rec *audit.Record) {
 	u := useIn(rec)
-	hasRun := rec.Outcome == audit.OutcomeOK || rec.Imported != "" && rec.Outcome != audit.OutcomeError // some logs never say
+	hasRun := rec.Outcome == audit.OutcomeOK ||
+		rec.Imported != "" && rec.Outcome != audit.OutcomeError // some logs never say
 	if !rec.IsStatement() || !hasRun || u.shape == "" || doubtsIn(rec, nil)&doubtAll != 0 {
 		return
 	}

@@ -46,7 +46,10 @@ var decisions = map[Action]audit.Decision{Deny: audit.Denied, Confirm: audit.Hel
 func (p *Replay) rewind(rec *audit.Record) *Inside {
 	isUnanalysed := slices.Contains(rec.Risks, risk.Unanalysed.Name())
 	known := sqlgraph.Facts{Kind: rec.Kind, Reads: rec.Reads, Writes: rec.Writes}
-	rec.Risks = slices.DeleteFunc(slices.Clone(rec.Risks), func(name string) bool { return name == risk.MassChange.Name() })
+	rec.Risks = slices.DeleteFunc(
+		slices.Clone(rec.Risks),
+		func(name string) bool { return name == risk.MassChange.Name() },
+	)
 	if rec.SQL == "" {
 		return nil
 	}

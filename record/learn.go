@@ -26,6 +26,8 @@ type schema struct {
 	known sqlgraph.Known
 	// isBehind is set amid a batch that has changed a definition, until that has run.
 	isBehind bool
+	// isGuarded is set where rules can stop a statement.
+	isGuarded bool
 	// forecast is set while such a batch is read for rules, which cannot wait until it has run.
 	forecast *catalog.Forecast
 	// last spares a statement its second look-up.
@@ -49,6 +51,7 @@ func (s *schema) open(style Style) {
 	s.catalog = style.Catalog
 	s.maker = style.Maker
 	s.isBehind = false
+	s.isGuarded = style.Rules.HasGates()
 	s.forecast = nil
 	s.lastUse = nil
 	s.last = nil
@@ -108,9 +111,15 @@ func (s *schema) add(rec *audit.Record, f *sqlgraph.Facts) *reach {
 	}
 	r := s.last
 	if s.forecast != nil && f.Use != nil {
-		r = s.maker.newReach(f.Use, s.forecast.Snapshot(), &s.temporary)
+		r = s.maker.newReach(f.Use, s.forecast.Snapshot(), nil)
 	} else if f.Use != s.lastUse {
 		r = s.maker.reachOf(f.Use, s.catalog.Snapshot(), &s.temporary)
+	}
+	// Code may have dropped a temporary table unseen, so for rules it hides nothing.
+	if s.isGuarded && f.Use != nil && s.temporary.Hides(f.Use) {
+		if behind := s.maker.newReach(f.Use, s.catalog.Snapshot(), nil); len(behind.Indirect) > len(r.Indirect) {
+			r = behind
+		}
 	}
 	s.lastUse = nil
 	s.last = nil
@@ -120,7 +129,7 @@ func (s *schema) add(rec *audit.Record, f *sqlgraph.Facts) *reach {
 
 // foresee lets the rest of a batch reach what a statement of it defines.
 func (s *schema) foresee(definitions []sqlgraph.Definition) {
-	if s.catalog == nil || len(definitions) == 0 {
+	if s.catalog == nil || !s.isGuarded || len(definitions) == 0 {
 		return
 	}
 	if s.forecast == nil {

@@ -60,9 +60,7 @@ func (c *Connection) foresee(cmd *proxy.Command, visit func(s *statement, i int)
 		}
 		if !r.script.Done() {
 			c.schema.isBehind = c.schema.isBehind || mayRedefine(f, s.reach)
-			if r.Rules.HasGates() {
-				c.schema.foresee(f.Definitions)
-			}
+			c.schema.foresee(f.Definitions)
 			if i == 0 {
 				names = names.Lookahead()
 			}

@@ -111,6 +111,13 @@ func TestARuleDeniesHoweverAStatementIsSent(t *testing.T) {
 			wantRows(t, c, "SELECT COUNT(*) FROM products", "2")
 			isUnchanged("all")
 		}
+		must(t, s.reload(withRules(t, "[{name: guard, then: deny, when: {table: orders}}]")))
+		runAll(t, c, "CREATE TEMPORARY TABLE v (id INT)")
+		wantError(t, c, "DROP TEMPORARY TABLE v; DELETE FROM v", deniedByRule, "rule guard")
+		if server.Kind == testserver.MariaDB {
+			runAll(t, c, "BEGIN NOT ATOMIC DROP TEMPORARY TABLE v; END")
+			wantError(t, c, "DELETE FROM v", deniedByRule, "rule guard")
+		}
 	})
 }
 
@@ -475,9 +482,9 @@ func TestTheExampleRulesAreSound(t *testing.T) {
 		program := map[bool]string{true: "mariadb-dump", false: "mysqldump"}[server.Kind == testserver.MariaDB]
 		port := s.Addr()[strings.LastIndexByte(s.Addr(), ':')+1:]
 		dump := exec.Command(server.Kind.Program(t, program), "--no-defaults", "-uroot", "-h127.0.0.1", "-P"+port, "-R", db)
-		if out, err := dump.CombinedOutput(); err != nil || len(search(t, s.cfg.Audit.Dir, review.Filter{
-			Rules: []string{"no-*"},
-		})) > 1 {
+		s.fresh(t)
+		out, err := dump.CombinedOutput()
+		if err != nil || slices.ContainsFunc(s.fresh(t), func(r audit.Record) bool { return r.WasStopped() }) {
 			t.Errorf("a dump is hindered: %v\n%s", err, out)
 		}
 	})

@@ -73,7 +73,7 @@ func replay(cmd *cobra.Command, q *query, rules *policy.Rules, top int) error {
 	out := present.NewPrinter(cmd.OutOrStdout(), q.format, q.zone)
 	result := replayResult{zone: q.zone, byRule: map[string]*ruleMatches{}}
 	for _, rule := range rules.All() {
-		result.byRule[rule.Name] = &ruleMatches{groups: map[shapeOfUser]*matchGroup{}}
+		result.byRule[rule.Name] = &ruleMatches{sum: rule.Sum, groups: map[shapeOfUser]*matchGroup{}}
 	}
 	for stored, err := range q.source.Entries(cmd.Context(), q.filter) {
 		if err != nil {
@@ -110,6 +110,11 @@ type replayResult struct {
 type ruleMatches struct {
 	count  uint64
 	groups map[shapeOfUser]*matchGroup
+
+	// reached counts the times that the matches add up to the rule's sum, if it has one.
+	sum     *review.Limit
+	tallies review.Tallies
+	reached uint64
 }
 
 type shapeOfUser struct{ user, shape string }
@@ -133,6 +138,9 @@ func (r *replayResult) add(e *review.Entry) {
 	for _, name := range e.Rule {
 		matches := r.byRule[name]
 		matches.count++
+		if matches.sum != nil && matches.tallies.Add(*matches.sum, &e.Record) != nil {
+			matches.reached++
+		}
 		key := shapeOfUser{strings.Clone(e.User), strings.Clone(cmp.Or(e.Digest, e.Command, string(e.Event)))}
 		group := matches.groups[key]
 		if group == nil && len(matches.groups) < maxGroups {
@@ -158,7 +166,10 @@ func (r *replayResult) print(w io.Writer, rules *policy.Rules, top int) error {
 		if rule.Then == policy.Alert {
 			noun = "record"
 		}
-		if rule.DryRun {
+		if rule.Sum != nil {
+			remark = ", and reached its sum " + present.Count(matches.reached, "time")
+		}
+		if rule.DryRun && rule.Then != policy.Alert {
 			remark = ", but for dry_run"
 		}
 		fmt.Fprintf(out, "\n%s would have %s %s%s.\n",

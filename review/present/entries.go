@@ -143,6 +143,8 @@ func appendResult(dst []byte, e *review.Entry) []byte {
 		dst = append(append(dst, "  "...), Duration(e.DurationUS)...)
 	}
 	dst = appendFact(dst, "risk: ", strings.Join(e.Risks, ", "))
+	dst = appendFact(dst, "", string(e.Decision))
+	dst = appendFact(dst, "rule: ", strings.Join(e.Rule, ", "))
 	if slices.Contains(e.Unknown, "time") {
 		dst = append(dst, "  time unknown"...)
 	}
