@@ -85,7 +85,7 @@ var FilterKeys = []FilterKey{
 	{"rule", "NAME", "a rule that matched; * for any"},
 	{"decision", "DECISION", "what a rule did to the statement: denied, held or confirmed"},
 	{"outcome", "OUTCOME", "ok, error or unknown"},
-	{"effect", "EFFECT", "what became of a write: committed, rolled_back or unknown; not_run for SQL only shown, or stopped"},
+	{"effect", "EFFECT", "what became of a write: committed, rolled_back or unknown; not_run if only shown, or stopped"},
 	{"min-duration", "DURATION", "statements that took at least this long, such as 500ms"},
 	{"min-rows", "N", "statements that returned or changed at least this many rows"},
 	{"words", "TEXT", "words that must all occur; \"double quotes\" keep a phrase together"},

@@ -24,7 +24,7 @@ func Rules(cfg config.Config) (*policy.Rules, error) {
 	return policy.New(specs, site)
 }
 
-// withBaselines adds to the detail of a start or a reload which baselines were read. The settings have only their paths.
+// withBaselines tells the record of a start or a reload which baselines were read. The settings have only paths.
 func withBaselines(rules *policy.Rules, detail map[string]any) map[string]any {
 	if sums := rules.Baselines(); len(sums) > 0 {
 		detail["baselines"] = sums
