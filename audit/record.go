@@ -37,6 +37,7 @@ const (
 	EventRetention   Event = "retention"   // the oldest segments are about to be removed
 	EventCertificate Event = "certificate" // a remote server's certificate was pinned, found changed, or accepted
 	EventConsole     Event = "console"     // the log was read in the console, or that was refused
+	EventReview      Event = "review"      // a reviewer marked a finding, or signed off a day
 
 	EventChange        Event = "change"         // what the binary log shows for a transaction that is accounted for
 	EventBypass        Event = "bypass"         // a change in the binary log that no proxied statement accounts for
@@ -50,7 +51,7 @@ func Events() (names []string) {
 		EventQuery, EventBegin, EventAsk, EventCommand, EventTransaction,
 		EventConnect, EventChangeUser, EventDisconnect,
 		EventStart, EventReload, EventStop, EventGap, EventRecovery, EventSeal, EventRetention, EventConsole,
-		EventCertificate, EventChange, EventBypass, EventDirectSession, EventObserver,
+		EventCertificate, EventChange, EventBypass, EventDirectSession, EventObserver, EventReview,
 	} {
 		names = append(names, string(event))
 	}

@@ -211,8 +211,19 @@ type Report struct {
 
 // Console is for the web console.
 type Console struct {
-	Listen    string `json:"listen" restart:"true"`
-	TokenFile string `json:"token_file" restart:"true"`
+	Listen    string     `json:"listen" restart:"true"`
+	TokenFile string     `json:"token_file" restart:"true"`
+	Reviewers []string   `json:"reviewers"`
+	SSO       ConsoleSSO `json:"sso"`
+}
+
+// ConsoleSSO describes a single sign-on proxy in front of the console.
+type ConsoleSSO struct {
+	Header       string   `json:"header"`
+	GroupsHeader string   `json:"groups_header"`
+	From         []string `json:"from"`
+	Hosts        []string `json:"hosts"`
+	Readers      []string `json:"readers"`
 }
 
 // Default returns the settings that apply when none is given. Backend and

@@ -260,3 +260,16 @@ console:
   listen: ""
   # A file of tokens, made if it is missing. Empty prints a new token at each start. (restart)
   token_file: ""
+  # Who may mark findings and sign off days: tokens' holders and signed-on users by name, and "group:NAME".
+  reviewers: []
+  # A single sign-on proxy in front of the console. With one, listen may be any address.
+  sso:
+    # The headers in which it names the user, such as X-Forwarded-User, and lists their groups.
+    header: ""
+    groups_header: ""
+    # Its addresses or ranges. The headers are believed only from these.
+    from: []
+    # The names under which people reach it.
+    hosts: []
+    # Who may read, in the form of reviewers. Empty means all whom it names.
+    readers: []

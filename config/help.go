@@ -109,7 +109,13 @@ var flagHelp = map[string]string{
 	"report.large_read_rows": "the rows from which a read is large",
 	"report.denial_burst":    "the denials within five minutes that make a burst",
 
-	"console.listen": "a loopback HOST:PORT for the web console (default: off)",
+	"console.listen": "HOST:PORT for the web console, on loopback unless it has sso (default: off)",
 	"console.token_file": "a file of the console's tokens, made if it is missing (default: a new token " +
 		"at each start, printed)",
+	"console.reviewers":         "who may mark findings and sign off days: tokens' holders, signed-on users, group:NAME",
+	"console.sso.header":        "the header in which a single sign-on proxy names the user (default: off)",
+	"console.sso.groups_header": "the header in which it lists the user's groups",
+	"console.sso.from":          "the proxy's addresses or ranges; the headers are believed only from these",
+	"console.sso.hosts":         "the names under which people reach the console through the proxy",
+	"console.sso.readers":       "the signed-on users and group:NAME who may read (default: all)",
 }

@@ -59,6 +59,9 @@ func toLower(text string) string {
 	return text
 }
 
+// AnyName is true for a name that matches an item, as in a filter's list.
+func AnyName(items []string) func(name string) bool { return anyOf(items) }
+
 // AnyTable gives the test that [Filter.Tables] makes of a name in a record's reads or writes.
 func AnyTable(items []string) func(name string) bool { return anyOf(items, "*.%") }
 

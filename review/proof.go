@@ -86,7 +86,12 @@ type Proof struct {
 	// Observed says that the log has records of an observer, and Watches are the times that those tell of.
 	Observed bool          `json:"-"`
 	Watches  []audit.Watch `json:"-"`
+	// Marks are the reviewers' marks in a console's log, as far as that verified.
+	Marks []Mark `json:"-"`
 }
+
+// IsOfConsole is true for the chain in which a console records readings and marks.
+func (p *Proof) IsOfConsole() bool { return strings.HasPrefix(p.Folder, ConsoleFolder) }
 
 // Intact reports whether the log verified.
 func (p *Proof) Intact() bool { return p.Damage == "" }
@@ -119,24 +124,9 @@ func (s *Source) VerifyAndSurvey(ctx context.Context, opts VerifyOptions, survey
 	if err != nil {
 		return nil, err
 	}
-	trust := TrustGiven
-	if len(opts.Keys) == 0 {
-		trust = TrustFolder
-		opts.Keys, err = s.store.PublicKeys()
-	}
+	proofs, trust, err := s.verify(ctx, chains, opts, survey)
 	if err != nil {
 		return nil, err
-	}
-	if len(opts.Keys) == 0 {
-		trust = TrustSeals
-	}
-	var proofs []Proof
-	for _, c := range chains {
-		p := Proof{Folder: c.Log().Folder, Trust: trust}
-		if err := p.check(ctx, c, opts, survey); err != nil {
-			return nil, err
-		}
-		proofs = append(proofs, p)
 	}
 	proofs = addGoneChains(proofs, opts.Removed)
 	for _, head := range opts.Heads {
@@ -151,6 +141,43 @@ func (s *Source) VerifyAndSurvey(ctx context.Context, opts VerifyOptions, survey
 		}
 	}
 	return proofs, nil
+}
+
+// VerifyConsoles checks only the consoles' chains, against the store's own key.
+func (s *Source) VerifyConsoles(ctx context.Context) ([]Proof, error) {
+	chains, err := s.chains(ctx)
+	if err != nil {
+		return nil, err
+	}
+	isOther := func(c store.Chain) bool { return !strings.HasPrefix(c.Log().Folder, ConsoleFolder) }
+	chains = slices.DeleteFunc(chains, isOther)
+	proofs, _, err := s.verify(ctx, chains, VerifyOptions{}, nil)
+	return proofs, err
+}
+
+func (s *Source) verify(
+	ctx context.Context, chains []store.Chain, opts VerifyOptions, survey *Survey,
+) (_ []Proof, _ Trust, err error) {
+	trust := TrustGiven
+	if len(opts.Keys) == 0 {
+		trust = TrustFolder
+		opts.Keys, err = s.store.PublicKeys()
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	if len(opts.Keys) == 0 {
+		trust = TrustSeals
+	}
+	var proofs []Proof
+	for _, c := range chains {
+		p := Proof{Folder: c.Log().Folder, Trust: trust}
+		if err := p.check(ctx, c, opts, survey); err != nil {
+			return nil, "", err
+		}
+		proofs = append(proofs, p)
+	}
+	return proofs, trust, nil
 }
 
 // addGoneChains looks for each chain that a certificate tells of. Whoever has the folder can begin
@@ -189,6 +216,9 @@ func (p *Proof) check(ctx context.Context, c store.Chain, opts VerifyOptions, su
 	slices.SortFunc(heads, func(a, b Head) int { return cmp.Compare(a.Seq, b.Seq) })
 	visit := func(h audit.Header, line []byte) error {
 		p.cover(h, line)
+		if h.Event == audit.EventReview && p.IsOfConsole() {
+			p.keepMark(line, c.Log())
+		}
 		for ; len(heads) > 0 && heads[0].Seq <= h.Seq; heads = heads[1:] {
 			switch head := heads[0]; {
 			case head.Seq < h.Seq:
@@ -240,5 +270,16 @@ func (p *Proof) check(ctx context.Context, c store.Chain, opts VerifyOptions, su
 	if !p.Intact() {
 		p.DoubtedFrom = max(p.DoubtedFrom, 1)
 	}
+	p.Marks = slices.DeleteFunc(p.Marks, func(m Mark) bool { return p.doubts(m.Seq) })
 	return nil
+}
+
+func (p *Proof) keepMark(line []byte, log Log) {
+	var r audit.Record
+	if audit.Decode(string(line), &r) != nil {
+		return
+	}
+	if m, ok := MarkOf(&r, log.ID); ok {
+		p.Marks = append(p.Marks, m)
+	}
 }

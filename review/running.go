@@ -89,7 +89,7 @@ func (s *search) begunBefore(ctx context.Context) ([]*Entry, error) {
 		return nil, err
 	}
 	runs := Filter{Since: f.Since, Until: f.Until, Events: []string{string(audit.EventStart), string(audit.EventStop)}}
-	ends, err := s.aside(runs).all(ctx, func(*Entry) bool { return true })
+	ends, err := s.aside(runs).all(ctx, func(e *Entry) bool { return !audit.IsHandover(e.Detail) })
 	return slices.DeleteFunc(begun, func(e *Entry) bool {
 		return slices.ContainsFunc(ends, func(end *Entry) bool { return end.Log == e.Log && end.Seq > e.Seq })
 	}), err

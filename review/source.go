@@ -49,7 +49,7 @@ func OpenClickHouse(url string) (*Source, error) {
 // Doubting gives the same logs, with [Entry.Unverified] set where the proofs found damage.
 func (s *Source) Doubting(proofs []Proof) *Source {
 	doubting := *s
-	doubting.proofs = slices.DeleteFunc(slices.Clone(proofs), func(p Proof) bool { return p.Intact() })
+	doubting.proofs = slices.DeleteFunc(slices.Concat(s.proofs, proofs), func(p Proof) bool { return p.Intact() })
 	return &doubting
 }
 

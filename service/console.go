@@ -38,8 +38,13 @@ func ConsoleOptions(
 	chain := auditOptions(cfg, notify, nil)
 	return console.Options{
 		Source: source, Listen: cfg.Console.Listen, TokenFile: cfg.Console.TokenFile, Dir: cfg.Audit.Dir, Log: chain,
-		Masking: Masking(cfg), Reports: reports,
+		Masking: Masking(cfg), Reports: reports, Reviewers: cfg.Console.Reviewers, SSO: console.SSO(cfg.Console.SSO),
 	}
+}
+
+// checkConsole refuses settings that the console would not take.
+func checkConsole(cfg config.Config) error {
+	return console.CheckAccess(console.SSO(cfg.Console.SSO), cfg.Console.Reviewers)
 }
 
 // openConsole starts the console, if the settings ask for one.
@@ -57,7 +62,7 @@ func (s *Service) openConsole() error {
 	options.Errors = s.httpLog()
 	options.Rows = s.rowReader()
 	options.Token = s.consoleToken
-	listen := func() (net.Listener, error) { return console.Listen(options.Listen) }
+	listen := func() (net.Listener, error) { return console.Listen(options) }
 	options.Listener, err = s.sockets.Listen("console "+options.Listen, listen)
 	if err == nil {
 		s.console, err = console.Start(options)

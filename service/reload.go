@@ -50,6 +50,9 @@ func (s *Service) apply(wanted config.Config) error {
 	if err != nil {
 		return err
 	}
+	if err := checkConsole(cfg); err != nil {
+		return err
+	}
 	reloadAlerts, err := s.prepareAlerts(cfg)
 	if err != nil {
 		return err

@@ -6,10 +6,11 @@ import (
 	"log"
 	"os"
 	"os/signal"
-	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"sqlgloss/observer/binlog"
 	"sqlgloss/observer/rows"
@@ -19,8 +20,8 @@ import (
 
 type consoleCommand struct {
 	reviewFlags
-	listen, recordDir string
-	observed          *binlog.Server // nil without observer.dsn
+	listen   string
+	observed *binlog.Server // nil without observer.dsn
 }
 
 func init() {
@@ -28,22 +29,28 @@ func init() {
 	cmd := &cobra.Command{
 		Use:   "console --audit-dir DIR [--listen HOST:PORT]",
 		Short: "Serve the web console",
-		Long: `Serve a read-only web console on loopback: a live feed, search, shapes, query
-graphs, the reports and the chain's state. It prints its address with a new token.
+		Long: `Serve a web console on loopback: a live feed, search, shapes, query graphs, the
+daily review, the reports and the chain's state. It prints its address with a new token.
 
-Each reading is recorded in a sealed chain of its own, in the subfolder console.
-SIGHUP reloads the settings and the public keys. The token file needs no reload.`,
+Each reading and each reviewer's mark is recorded in a sealed chain of its own,
+in the subfolder console. SIGHUP reloads the settings and the public keys.
+The token file needs no reload.`,
 		Example: `  sqlgloss audit console --audit-dir ./audit
   sqlgloss audit console --clickhouse http://127.0.0.1:8123 --config sqlgloss.yaml`,
 		Args: cobra.NoArgs,
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&c.listen, "listen", service.DefaultConsole, "a loopback `address`; port 0 takes a free one")
+	flags.StringVar(&c.listen, "listen", service.DefaultConsole,
+		"the `address`, on loopback unless there is single sign-on; port 0 takes a free one")
 	flags.StringVar(&c.recordDir, "record-dir", "",
-		"record readings under this `folder` instead, for a log that you cannot add to")
+		"record readings and marks under this `folder` instead, for a log that you cannot add to")
 	c.add(cmd)
-	flags.AddFlag(c.settings.Lookup("console-token-file"))
+	c.settings.VisitAll(func(flag *pflag.Flag) {
+		if strings.HasPrefix(flag.Name, "console-") && flag.Name != "console-listen" {
+			flags.AddFlag(flag)
+		}
+	})
 	flags.AddFlag(c.settings.Lookup("audit-seal-key"))
 	flags.AddFlag(c.settings.Lookup("observer-dsn"))
 	flags.AddFlag(c.settings.Lookup("observer-password-file"))
@@ -129,16 +136,4 @@ func (c *consoleCommand) options(messages *log.Logger) (console.Options, error) 
 		options.Rows = rows.Reader(c.observed)
 	}
 	return options, nil
-}
-
-// ownFolder is where readings are recorded if not in the audit folder.
-func (c *consoleCommand) ownFolder() (string, error) {
-	if c.recordDir != "" {
-		return c.recordDir, nil
-	}
-	dir, err := os.UserConfigDir()
-	if err != nil {
-		return "", fmt.Errorf("give --record-dir, for the record of readings: %w", err)
-	}
-	return filepath.Join(dir, "sqlgloss"), nil
 }

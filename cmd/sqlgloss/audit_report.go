@@ -32,6 +32,20 @@ type reviewFlags struct {
 	source   sourceFlags
 	kept     proofFlags
 	settings pflag.FlagSet // all of serve's flags, of which the command shows a few
+	// recordDir is where a console keeps its chain, if not in the audit folder.
+	recordDir string
+}
+
+// ownFolder is where a console keeps its chain if it was told to, or has no audit folder.
+func (f *reviewFlags) ownFolder() (string, error) {
+	if f.recordDir != "" {
+		return f.recordDir, nil
+	}
+	dir, err := os.UserConfigDir()
+	if err != nil {
+		return "", fmt.Errorf("give --record-dir, for the record of readings: %w", err)
+	}
+	return filepath.Join(dir, "sqlgloss"), nil
 }
 
 func (f *reviewFlags) add(cmd *cobra.Command) {
@@ -121,6 +135,7 @@ Name your sensitive data and your accounts in the --config file of serve, or wit
 		"list at most `N` events of a section in HTML and JSON")
 	flags.BoolVar(&c.failOnFindings, "fail-on-findings", false,
 		fmt.Sprintf("exit with status %d if there is any finding", findingsStatus))
+	flags.StringVar(&c.recordDir, "record-dir", "", "also take reviewers' marks from this `folder`, as given to the console")
 	c.add(cmd)
 	cmd.MarkFlagsMutuallyExclusive("json", "csv")
 	auditCommand.AddCommand(cmd)
@@ -158,6 +173,10 @@ func (c *reportCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	request.Reviews, err = c.consoleFolder(in)
+	if err != nil {
+		return err
+	}
 	var r *report.Report
 	err = c.output(cmd, func(w io.Writer) (err error) {
 		r, err = report.Write(cmd.Context(), w, in.source, request)
@@ -172,6 +191,25 @@ func (c *reportCommand) run(cmd *cobra.Command, args []string) error {
 		cmd.PrintErrln("sqlgloss: the log does not verify; the report says where")
 	}
 	return nil
+}
+
+// consoleFolder opens the folder in which a console with the same flags records marks. It is nil
+// if that is the source itself, or if no console has run.
+func (c *reportCommand) consoleFolder(in reviewing) (*review.Source, error) {
+	switch {
+	case c.recordDir != "":
+		return review.OpenFolder(c.recordDir)
+	case c.source.clickhouse == "":
+		return nil, nil
+	}
+	dir := in.config.Audit.Dir
+	if dir == "" {
+		dir, _ = c.ownFolder() // without a home there is none
+	}
+	if _, err := os.Stat(filepath.Join(dir, review.ConsoleFolder)); dir == "" || err != nil {
+		return nil, nil
+	}
+	return review.OpenFolder(dir)
 }
 
 // output replaces a file only with a whole report.

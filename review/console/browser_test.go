@@ -26,7 +26,7 @@ func TestInChromium(t *testing.T) {
 
 	// A shared address asks for the token, and then shows what it names.
 	b.open(c.base + "/feed?user=bob")
-	b.enter("[name=token]", c.token)
+	b.enter("[name=token]", c.URL())
 	b.expect(`location.search == "?user=bob" && document.querySelectorAll(".entry").length == 2 && document.cookie == ""`)
 	b.call("/refresh", object{}, nil)
 	b.expect(`location.pathname == "/feed" && document.querySelectorAll(".entry").length == 2`)
@@ -45,6 +45,13 @@ func TestInChromium(t *testing.T) {
 	b.click(".chart a")
 	b.expect(`location.search.includes("since=2026-03-09") && document.querySelectorAll(".entry").length == 1`)
 
+	// A chip keeps what was typed.
+	b.visit(c.base + "/feed")
+	b.act("[name=table]", "/value", object{"text": "orders"})
+	b.click(".segments a:nth-child(3)")
+	b.expect(`location.search == "?since=7d&table=orders"`)
+
+	reviewOfADay(b, c)
 	anotherPort(t, b, c)
 	liveFeed(b, c, log)
 	hostileText(t, b, c)
@@ -53,6 +60,24 @@ func TestInChromium(t *testing.T) {
 			t.Errorf("the browser complains: %v", complaint)
 		}
 	}
+}
+
+func reviewOfADay(b *browser, c *running) {
+	b.visit(c.base + "/review?day=2026-03-09")
+	b.act(".finding [name=name]", "/value", object{"text": "Ann"})
+	b.act(".finding textarea", "/value", object{"text": logtest.Markup})
+	b.click(".finding .bad[name=verdict]")
+	b.expect(`$(".finding .mark").innerText.includes(arguments[0]) && !window.hacked && !$("img")`, logtest.Markup)
+	b.click("#sign-off button")
+	b.expect(`$("#sign-off .mark").innerText.includes("Ann (as claimed) signed off")`)
+
+	b.visit(c.base + "/reports")
+	const chooseDay = `document.querySelectorAll("[type=date]").forEach(field => field.value = "2026-03-09")`
+	b.call("/execute/sync", object{"script": chooseDay, "args": []any{}}, nil)
+	b.click(".reports button")
+	b.expect(`$("#findings").innerText.includes(arguments[0]) && !window.hacked`, logtest.Markup)
+	b.click(".groups a")
+	b.expect(`location.pathname == "/record" && text.includes("DELETE FROM orders")`)
 }
 
 // anotherPort is a page of another local user, who knows every address that the reader could have copied.
@@ -88,6 +113,20 @@ func liveFeed(b *browser, c *running, log *logtest.Log) {
 	log.Add(slow)
 	b.expect(`$(".entry").innerText.includes("committed") && !text.includes("not finished")`)
 
+	open := log.Statement(time.Now(), "carl@10.0.0.1", "DELETE FROM t WHERE b = 2")
+	open.Txn = audit.Self
+	log.Add(open)
+	b.expect(`$(".entry").innerText.includes("effect unknown")`)
+	end := log.Statement(time.Now(), "carl@10.0.0.1", "ROLLBACK")
+	end.Txn = open.Txn
+	end.TxnEnd = audit.TxnRollback
+	log.Add(end)
+	b.expect(`$(".entry:nth-child(2)").innerText.includes("rolled back")`)
+
+	// The row that the keyboard is on stays.
+	b.act(".downloads a:last-child", "/value", object{"text": "\uE004"})
+	b.expect(`$("#live").textContent == "Paused" && document.activeElement == $(".entry summary")`)
+
 	b.click(".entry summary")
 	log.Add(logtest.Hostile(time.Now()))
 	b.expect(`$("#live").textContent == "Paused, 1 new" && $(".entry").open`)
@@ -103,6 +142,8 @@ func liveFeed(b *browser, c *running, log *logtest.Log) {
 		flood[len(flood)-1].Seq)
 	b.click("#older")
 	b.expect(`$(".entry").id.endsWith("-" + arguments[0])`, flood[len(flood)-1-pageRows].Seq)
+	b.click(".pager a")
+	b.expect(`location.search == "?since=24h" && $("#live").textContent == "Live"`)
 }
 
 func hostileText(t *testing.T, b *browser, c *running) {
@@ -111,6 +152,7 @@ func hostileText(t *testing.T, b *browser, c *running) {
 	for _, address := range []string{
 		c.base + "/feed?risk=drop&db=" + url.QueryEscape(logtest.Markup+"*"),
 		c.base + "/feed?event=console", c.base + "/record?risk=drop", c.base + "/shapes", c.base + "/reports/pci",
+		c.base + "/review?day=" + time.Now().Add(-time.Hour).UTC().Format(time.DateOnly),
 		"file://" + saved,
 	} {
 		b.visit(address)

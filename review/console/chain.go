@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	// A check for the badge serves for minCheckAge, or for checkShare times as long as it took.
-	minCheckAge = time.Minute
-	checkShare  = 100
-	badgeWait   = 200 * time.Millisecond
-	shownGaps   = 100
+	// Each page has a check of its own while one takes less than quickCheck.
+	// A longer one serves for checkShare times as long as it took.
+	quickCheck = time.Second
+	checkShare = 100
+	shownGaps  = 100
 )
 
 // check is one verification of all logs. Its fields are set when done closes.
@@ -54,7 +54,9 @@ func (k *checker) start(ctx context.Context, source *review.Source, kept review.
 		if c.Error == nil && len(c.Proofs) == 0 {
 			c.Error = errors.New("there is no audit log here")
 		}
-		c.stale = time.Now().Add(max(minCheckAge, checkShare*time.Since(c.At)))
+		if took := time.Since(c.At); took >= quickCheck {
+			c.stale = time.Now().Add(checkShare * took)
+		}
 		k.mu.Lock()
 		defer k.mu.Unlock()
 		k.last = c
@@ -79,29 +81,49 @@ func (c *Console) startCheck() *check {
 	return c.checker.start(c.ctx, c.source, c.reloadable.Load().kept)
 }
 
-// Badge gives the last check that ended, or nil. It starts the next if that one is stale.
+// Badge gives the last check that ended, or nil. It starts the next if that one is stale, and waits for a quick one.
 func (v *visit) Badge() *check {
-	last, current := v.console.checker.state()
-	if current == nil && (last == nil || time.Now().After(last.stale)) {
-		select {
-		case <-v.console.startCheck().done:
-		case <-time.After(badgeWait):
-		}
-		last, _ = v.console.checker.state()
+	if v.checked != nil {
+		return v.checked
 	}
-	return last
+	if last, _ := v.console.checker.state(); last == nil || time.Now().After(last.stale) {
+		next := v.console.startCheck()
+		select {
+		case <-next.done:
+		case <-time.After(time.Until(next.At.Add(quickCheck))):
+		}
+	}
+	v.checked, _ = v.console.checker.state()
+	return v.checked
 }
 
-// chain shows a check that started no earlier than the request.
-func (v *visit) chain() error {
-	var c *check
-	for c == nil || c.At.Before(v.now) {
-		c = v.console.startCheck()
+// Damaged is true if a log failed its last check, or this visit had to skip lines.
+func (v *visit) Damaged() bool {
+	last := v.Badge()
+	return v.Skipped() > 0 || last != nil && last.Error == nil && !last.Intact()
+}
+
+// IsFresh is true if the badge's check was made for this page, and so speaks for what it shows.
+func (v *visit) IsFresh() bool { return !v.Badge().At.Before(v.now.Add(-quickCheck)) }
+
+// awaitCheck gives a check that started no earlier than the request.
+func (v *visit) awaitCheck() (*check, error) {
+	for v.checked == nil || v.checked.At.Before(v.now) {
+		next := v.console.startCheck()
 		select {
-		case <-c.done:
+		case <-next.done:
+			v.checked = next
 		case <-v.r.Context().Done():
-			return v.r.Context().Err()
+			return nil, v.r.Context().Err()
 		}
+	}
+	return v.checked, nil
+}
+
+func (v *visit) chain() error {
+	c, err := v.awaitCheck()
+	if err != nil {
+		return err
 	}
 	if c.Error != nil {
 		return c.Error

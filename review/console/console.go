@@ -1,10 +1,10 @@
-// Package console serves a read-only web console over a [review.Source].
+// Package console serves a web console over a [review.Source].
 //
-//	request -> loopback name -> token -> record the reading, on disk -> page
+//	request -> its address and name -> token, or sign-on header -> record the reading, on disk -> page
 //
-// It listens only on loopback. Its one write is its own chain, in which each
-// reading is recorded before any of the log is sent. Pages are made on the server,
-// so a URL holds all that a page shows.
+// It answers only loopback, and the addresses of a single sign-on proxy. Its one write is its own chain,
+// which has each reading before any of the log is sent, and the reviewers' marks. Pages are made on the
+// server, so a URL holds all that a page shows.
 //
 // # Sessions
 //
@@ -52,7 +52,7 @@ const (
 // Options set up a Console.
 type Options struct {
 	Source *review.Source
-	// Listen is a loopback HOST:PORT.
+	// Listen is a HOST:PORT, which must be on loopback unless there is SSO.
 	Listen string
 	// Listener and Token, if set, are those of a console that this one replaces.
 	Listener net.Listener
@@ -60,6 +60,9 @@ type Options struct {
 	// TokenFile has a token on each line, then perhaps its holder's name. It is made
 	// if it is missing. Without one, the console makes a token that only its URL shows.
 	TokenFile string
+	SSO       SSO
+	// Reviewers may mark findings and sign off days: tokens' holders and signed-on users by name, and group:NAME.
+	Reviewers []string
 
 	// Dir is the folder in whose subfolder readings are recorded, and Log is for that chain.
 	Dir string
@@ -84,6 +87,11 @@ type Console struct {
 	reloadable atomic.Pointer[reloadable]
 	checker    checker
 
+	// ownFolder has the console's chain, whose marks may reach the source late or never.
+	ownFolder *review.Source
+	kept      atomic.Pointer[keptReview]
+	typedName atomic.Pointer[string] // of the holder of a token that has none
+
 	listener       net.Listener
 	server         *http.Server
 	scans, streams chan struct{}
@@ -101,6 +109,7 @@ type reloadable struct {
 	maskText  func(string) string
 	masking   sqltext.Masking
 	rows      review.RowReader
+	access    *access
 }
 
 // Start listens, and serves until Close.
@@ -112,7 +121,7 @@ func Start(o Options) (_ *Console, err error) {
 	}
 	c.listener = o.Listener
 	if c.listener == nil {
-		c.listener, err = Listen(o.Listen)
+		c.listener, err = Listen(o)
 	}
 	if err != nil {
 		return nil, err
@@ -123,6 +132,10 @@ func Start(o Options) (_ *Console, err error) {
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.listener.Close())
+	}
+	c.ownFolder, err = review.OpenFolder(o.Dir)
+	if err != nil {
+		return nil, errors.Join(err, c.listener.Close(), c.readings.close())
 	}
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	c.server = &http.Server{
@@ -137,15 +150,16 @@ func Start(o Options) (_ *Console, err error) {
 	return c, nil
 }
 
-// Listen listens on a loopback address, and refuses any other.
-func Listen(address string) (net.Listener, error) {
+// Listen listens on the address in o, which must be on loopback unless there is single sign-on.
+func Listen(o Options) (net.Listener, error) {
+	address := o.Listen
 	host, port, err := net.SplitHostPort(address)
 	if host == "" || host == "localhost" {
 		host = "127.0.0.1"
 	}
-	if err != nil || !isLoopback(host) {
+	if err != nil || !isLoopback(host) && o.SSO.Header == "" {
 		return nil, fmt.Errorf("the address is %.80q: want one on loopback, such as 127.0.0.1:3380; "+
-			"reach it from elsewhere with ssh -L", address)
+			"reach it from elsewhere with ssh -L, or set console.sso", address)
 	}
 	return net.Listen("tcp", net.JoinHostPort(host, port))
 }
@@ -170,13 +184,19 @@ func (c *Console) Token() string { return c.tokens.own }
 // RecordsIn is the folder in which readings are recorded.
 func (c *Console) RecordsIn() string { return c.readings.dir }
 
-// Reload puts Masking, Reports and Kept in force, or after an error none of them. It ignores the other options.
+// Reload puts Masking, Reports, Kept, Rows, SSO and Reviewers in force, or after an error none of them.
 func (c *Console) Reload(o Options) error {
 	masker, err := sqltext.NewMasker(o.Masking)
 	if err != nil {
 		return err
 	}
+	access, err := newAccess(o.SSO, o.Reviewers)
+	if err != nil {
+		return err
+	}
+	c.kept.Store(nil)
 	c.reloadable.Store(&reloadable{
+		access:    access,
 		settings:  o.Reports,
 		kept:      o.Kept,
 		templates: page.Templates(files, "pages/*.html", o.Reports.Zone),

@@ -37,7 +37,7 @@ var dataPages = []string{
 	"/feed", "/feed?writes=true&table=orders", "/record?seq=3", "/export?format=csv", "/export?format=json",
 	"/shapes", "/shapes?sort=count&format=csv", "/chain",
 	"/reports/daily?period=2026-03-09", "/reports/pci?period=2026-03-09&format=csv",
-	"/reports/sox?period=2026-03-09&format=json",
+	"/reports/sox?period=2026-03-09&format=json", "/review?day=2026-03-09",
 }
 
 type running struct {
@@ -190,6 +190,8 @@ func TestEachReadingIsRecordedFirst(t *testing.T) {
 	for _, refused := range []string{"/reports/pci?format=pdf", "/reports/pci?since=never", "/export?format=xml"} {
 		c.want(refused, http.StatusBadRequest)
 	}
+	c.want("/feed?page=0", http.StatusBadRequest)
+	c.want("/shapes?sort=size", http.StatusBadRequest)
 	if len(c.recorded()) != len(dataPages) {
 		t.Error("a refused request is recorded as a reading")
 	}
@@ -228,6 +230,8 @@ func TestPages(t *testing.T) {
 	for query, want := range map[string]string{
 		"user=bob": "5 4", "user=bob&user=ann": "5 4 3", "writes=true&effect=rolled_back": "4", "client=10.9.0.0/16": "6",
 		"since=2026-03-09+12:02&until=2026-03-09+12:04&user=&words=": "5 4", "words=CUSTOMERS+age": "3",
+		"words=bob@10.0.1.6": "5 4", "words=%234&since=1h": "4", "words=2026-03-09+12:02:00+UTC": "4",
+		"words=Fails+to+log+in": "6", "since=2026-03-09+12:04:00+UTC&user=eve@10.9.9.9": "6",
 	} {
 		if got := strings.Join(rowsOf(c.want("/feed?"+query, http.StatusOK)), " "); got != want {
 			t.Errorf("%s gives the records %s, want %s", query, got, want)
@@ -351,7 +355,7 @@ func TestClickHouseGivesTheSamePages(t *testing.T) {
 	}
 	// What depends on the time of the request.
 	now := regexp.MustCompile(`<a id="badge".*|data-live="[^"]*"|checked at .*|` +
-		`Made: .*|<dt>Made.*|"generated".*|data-label="to">.*`)
+		`Made: .*|<dt>Made.*|"generated".*|data-label="to">.*|name="seal" value="\w*"`)
 	for _, path := range dataPages {
 		var pages [2]string
 		for i, c := range consoles {

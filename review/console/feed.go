@@ -44,15 +44,43 @@ type feedPage struct {
 	WhyEmpty     error
 }
 
+// position gives the page's number, and the filter that ends with the newest record of the first page.
+// That end, top, keeps new records from shifting the pages. Unlike until, it does not outlast them.
+func (v *visit) position() (number int, f review.Filter, err error) {
+	f = v.filter
+	number, err = strconv.Atoi(cmp.Or(v.Get("page"), "1"))
+	if err != nil || number < 1 || number > maxPages {
+		return 0, f, badRequest("page is %q: want a number from 1 to %d.", v.Get("page"), maxPages)
+	}
+	if v.Get("top") != "" && f.Until.IsZero() {
+		f.Until, err = v.instant("top")
+	}
+	return number, f, err
+}
+
+// instant reads a time that one of the console's own links has.
+func (v *visit) instant(key string) (time.Time, error) {
+	t, err := time.Parse(time.RFC3339Nano, v.Get(key))
+	if err != nil {
+		return t, badRequest("%s is %q: want a time such as 2026-03-01T22:00:00Z.", key, v.Get(key))
+	}
+	return t, nil
+}
+
+func (v *visit) checkPage() error {
+	_, _, err := v.position()
+	return err
+}
+
 // feed sends the entries first, since the chart may have far more to read.
 func (v *visit) feed() error {
-	number, err := strconv.Atoi(cmp.Or(v.Get("page"), "1"))
-	if err != nil || number < 1 || number > maxPages {
-		return badRequest("page is %q: want a number from 1 to %d.", v.Get("page"), maxPages)
+	number, filter, err := v.position()
+	if err != nil {
+		return err
 	}
 	p := feedPage{Rows: pageRows}
 	source, countUnseen := v.source.WatchUnseen(v.filter)
-	for e, err := range source.Last(v.r.Context(), v.filter, number*pageRows+1) {
+	for e, err := range source.Last(v.r.Context(), filter, number*pageRows+1) {
 		if err != nil {
 			return err
 		}
@@ -64,11 +92,14 @@ func (v *visit) feed() error {
 	} else {
 		p.Deepest = more
 	}
-	if number > 1 {
+	switch {
+	case number == 2:
+		p.Newer = v.Search("/feed")
+	case number > 2:
 		p.Newer = v.Link("/feed", "page", strconv.Itoa(number-1))
-	} else if v.filter.Until.IsZero() {
+	case filter.Until.IsZero():
 		// The stream starts a little early, and the page drops what it has.
-		p.Live = v.Search("/live", "since", exactly(later(v.filter.Since, v.now.Add(-time.Minute))))
+		p.Live = v.Search("/live", "from", exactly(v.now.Add(-time.Minute)))
 	}
 	found := len(p.Entries) > 0
 	if !found {
@@ -101,9 +132,8 @@ func later(a, b time.Time) time.Time {
 	return b
 }
 
-// olderLink ends the period after these entries, so that new ones do not shift the pages.
 func (v *visit) olderLink(entries []*review.Entry, number int) string {
-	return v.Link("/feed", "page", strconv.Itoa(number), "until", cmp.Or(v.Get("until"), after(entries)))
+	return v.Link("/feed", "page", strconv.Itoa(number), "top", cmp.Or(v.Get("top"), after(entries)))
 }
 
 func after(entries []*review.Entry) string {
@@ -185,7 +215,7 @@ func (v *visit) export() error {
 			return err
 		}
 	}
-	if v.Skipped() > 0 {
+	if v.isIncomplete() {
 		return errIncomplete
 	}
 	return out.Flush()
@@ -206,5 +236,5 @@ func (v *visit) record() error {
 		}{e, pictureOf(e), string(e.AppendJSON(nil)), e.SQL != "" && e.Event != audit.EventCommand, v.changesOf(e)})
 		return nil
 	}
-	return problem{http.StatusNotFound, "No record matches. Retention may have removed it."}
+	return problem{http.StatusNotFound, "No record matches. It may be in another log, or older than this one reaches."}
 }

@@ -11,7 +11,7 @@ var fieldLabels = func() map[string]string {
 	labels := map[string]string{
 		"db": "database", "writes": "only writes", "min-duration": "at least this long", "min-rows": "at least these rows",
 		"digest": "shape", "conn": "connection id", "txn": "transaction", "seq": "record number",
-		"unknown-reach": "only unknown reach",
+		"unknown-reach": "only unknown reach", "hours": "within hours", "outside-hours": "outside hours",
 	}
 	for _, key := range review.FilterKeys {
 		if labels[key.Name] == "" {
@@ -29,11 +29,12 @@ type field struct {
 }
 
 var fieldChoices = map[string][]string{
-	"kind":    sqlkind.Names(),
-	"outcome": {"ok", "error", "unknown"},
-	"effect":  {"committed", "rolled_back", "unknown", "not_run"},
-	"since":   {"today", "yesterday", "2h"},
-	"until":   {"yesterday", "2h"},
+	"kind":     sqlkind.Names(),
+	"outcome":  {"ok", "error", "unknown"},
+	"effect":   {"committed", "rolled_back", "unknown", "not_run"},
+	"decision": {"denied", "held", "confirmed"},
+	"since":    {"today", "yesterday", "2h"},
+	"until":    {"yesterday", "2h"},
 }
 
 // MoreFields are the filters that the form's first row lacks.
@@ -59,7 +60,7 @@ type chip struct {
 func (v *visit) Path() string { return "/" + v.Tab }
 
 func (v *visit) chip(text string, on bool, pairs ...string) chip {
-	return chip{text, v.Link(v.Path(), append(pairs, "page", "")...), on}
+	return chip{text, v.Link(v.Path(), append(pairs, "page", "", "top", "", "format", "")...), on}
 }
 
 // Periods are the common lengths of time.
@@ -72,7 +73,7 @@ func (v *visit) Periods() (chips []chip) {
 
 var shortcuts = []struct{ text, key, value string }{
 	{"Writes", "writes", "true"}, {"Risky", "risk", "*"}, {"Failed", "outcome", "error"},
-	{"Slow", "min-duration", "250ms"},
+	{"Slow", "min-duration", "250ms"}, {"Matched a rule", "rule", "*"},
 }
 
 // Chips are the common filters, and then each other one that is set out of sight.

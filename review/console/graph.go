@@ -101,7 +101,7 @@ func (p *picture) addBlocks(s *query.Statement, tree *sqlgraph.Tree) {
 		g := block.Graph()
 		first := len(p.Boxes)
 		for _, n := range g.Nodes {
-			b := newBox(n.Label(block, value), toneOf(n))
+			b := newBox(labelOf(n, block, value), toneOf(n))
 			p.Boxes = append(p.Boxes, b)
 			readers[b] = n.Target()
 		}

@@ -13,7 +13,7 @@ import (
 const shownRows = 200
 
 var groupsRoute = route{
-	action: "Sums up the log", tab: "groups", filters: true, options: append(viewKeyNames(), "format"),
+	action: "Sums up the log", tab: "groups", filters: true, options: append(viewKeyNames(), "format", "unverified"),
 	check: (*visit).checkGroups, serve: (*visit).groups,
 }
 
@@ -57,7 +57,7 @@ func (v *visit) checkGroups() error {
 	case err != nil:
 		return err
 	case view.Sums():
-		return v.checkFormat("csv", "json", "")
+		return v.checkDownload("csv", "json", "")
 	case v.query.Has("format"):
 		return badRequest("Only groups and counts can be downloaded here.")
 	}
@@ -124,7 +124,7 @@ func (v *visit) groups() error {
 }
 
 func (v *visit) downloadGroups(grouping *review.Grouping) error {
-	if v.Skipped() > 0 {
+	if v.isIncomplete() {
 		return errIncomplete
 	}
 	format := v.downloadRows("groups")

@@ -14,14 +14,14 @@ import (
 	"time"
 
 	"sqlgloss/audit"
+	"sqlgloss/review"
 	"sqlgloss/review/page"
 	"sqlgloss/review/present"
 )
 
 const (
-	subfolder   = "console"
 	maxConsoles = 32 // at once on a folder; each has a subfolder, since a chain has one writer
-	// maxRefusals wrong tokens a minute get a record each. The rest are counted, so that they cannot fill the disk.
+	// maxRefusals a minute get a record each. The rest are counted, so that they cannot fill the disk.
 	maxRefusals = 10
 )
 
@@ -41,9 +41,9 @@ type readings struct {
 
 func openReadings(o Options) (*readings, error) {
 	for n := 1; ; n++ {
-		name := subfolder
+		name := review.ConsoleFolder
 		if n > 1 {
-			name = fmt.Sprint(subfolder, "-", n)
+			name = fmt.Sprint(review.ConsoleFolder, "-", n)
 		}
 		log, err := audit.OpenSubfolder(o.Dir, name, o.Log)
 		if err == nil {
@@ -76,6 +76,11 @@ func (l *readings) record(r *http.Request, action string, query url.Values, mask
 	rec.Outcome = audit.OutcomeOK
 	rec.Explanation = action + "."
 	rec.Detail, _ = json.Marshal(map[string]any{"path": r.URL.Path, "query": asked}) // strings always encode
+	return l.write(rec)
+}
+
+// write returns once rec is on disk.
+func (l *readings) write(rec *audit.Record) error {
 	if err := l.log.Admit(); err != nil {
 		return err
 	}
@@ -85,8 +90,8 @@ func (l *readings) record(r *http.Request, action string, query url.Values, mask
 	return l.log.Sync()
 }
 
-// refuse records a wrong token, but not the token, which may be a mistyped right one.
-func (l *readings) refuse(r *http.Request) {
+// refuse records a refusal. Its sentence must not have a wrong token, which may be a mistyped right one.
+func (l *readings) refuse(rec *audit.Record, sentence string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if minute := time.Now().Truncate(time.Minute); !minute.Equal(l.minute) {
@@ -99,12 +104,13 @@ func (l *readings) refuse(r *http.Request) {
 		return
 	}
 	l.recordUnrecorded()
-	l.appendRefusal(recordOf(r), "Gives the console a wrong token.")
+	l.appendRefusal(rec, sentence)
 }
 
 func (l *readings) recordUnrecorded() {
 	if l.unrecorded > 0 {
-		sentence := "The console was given " + present.Count(l.unrecorded, "more wrong token") + "."
+		sentence := "The console was given " + present.Count(l.unrecorded, "more wrong token") +
+			", or other requests that it refused."
 		l.appendRefusal(&audit.Record{Event: audit.EventConsole}, sentence)
 		l.unrecorded = 0
 	}

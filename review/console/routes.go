@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -36,17 +35,38 @@ func (c *Console) routes() http.Handler {
 	pages := http.NewServeMux()
 	add := func(path string, r route) { pages.HandleFunc("GET "+path, c.reading(r)) }
 	add("/feed", route{
-		action: "Reads the log", tab: "feed", filters: true, options: []string{"page"}, serve: (*visit).feed,
+		action: "Reads the log", tab: "feed", filters: true, options: []string{"page", "top"},
+		check: (*visit).checkPage, serve: (*visit).feed,
 	})
-	add("/live", route{action: "Follows the log", tab: "feed", filters: true, live: true, serve: (*visit).live})
+	add("/live", route{
+		action: "Follows the log", tab: "feed", filters: true, options: []string{"from"}, live: true, serve: (*visit).live,
+	})
 	add("/record", route{action: "Reads a record", tab: "feed", filters: true, serve: (*visit).record})
 	add("/export", route{
-		action: "Downloads records", tab: "feed", filters: true, options: []string{"format"},
-		check: func(v *visit) error { return v.checkFormat("csv", "json") }, serve: (*visit).export,
+		action: "Downloads records", tab: "feed", filters: true, options: []string{"format", "unverified"},
+		check: func(v *visit) error { return v.checkDownload("csv", "json") }, serve: (*visit).export,
 	})
 	add("/shapes", route{
-		action: "Reads the summary by shape", tab: "shapes", filters: true, options: []string{"sort", "format"},
-		check: func(v *visit) error { return v.checkFormat("csv", "json", "") }, serve: (*visit).shapes,
+		action: "Reads the summary by shape", tab: "shapes", filters: true,
+		options: []string{"sort", "format", "unverified"}, check: (*visit).checkShapes, serve: (*visit).shapes,
+	})
+	add("/review", route{
+		action: "Reads a day's findings", tab: "review", options: []string{"day", "kept"},
+		check: (*visit).checkDay, serve: (*visit).review,
+	})
+	add("/finding", route{
+		action: "Reads a finding's events", tab: "review", options: []string{"day", "id", "page"},
+		check: (*visit).checkDay, serve: (*visit).finding,
+	})
+	pages.HandleFunc("POST /mark", func(w http.ResponseWriter, r *http.Request) {
+		v := c.newVisit(w, r, "review")
+		if err := v.mark(); err != nil {
+			v.fail(err)
+		}
+	})
+	// A mark whose session had ended leads here, after the sign-in.
+	pages.HandleFunc("GET /mark", func(w http.ResponseWriter, r *http.Request) {
+		c.newVisit(w, r, "review").fail(badRequest("Nothing was recorded. Open the review, and mark it again."))
 	})
 	add("/groups", groupsRoute)
 	add("/ask", askRoute)
@@ -60,7 +80,7 @@ func (c *Console) routes() http.Handler {
 		})
 	}
 	pages.HandleFunc("GET /reports", func(w http.ResponseWriter, r *http.Request) {
-		c.newVisit(w, r, "reports").reports()
+		c.newVisit(w, r, "reports").reports("")
 	})
 	pages.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { c.newVisit(w, r, "feed").home() })
 	pages.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
@@ -69,7 +89,7 @@ func (c *Console) routes() http.Handler {
 
 	all := http.NewServeMux()
 	all.Handle("/", c.guard(pages))
-	for _, name := range []string{"console.css", "feed.js", "session.js", "icon.svg"} {
+	for _, name := range []string{"console.css", "menu.css", "feed.js", "forms.js", "session.js", "icon.svg"} {
 		all.HandleFunc("GET /static/"+name, func(w http.ResponseWriter, r *http.Request) {
 			http.ServeFileFS(w, r, files, "static/"+name)
 		})
@@ -85,9 +105,8 @@ func (c *Console) routes() http.Handler {
 		h.Set("Referrer-Policy", "no-referrer")
 		h.Set("Cross-Origin-Resource-Policy", "same-origin")
 		h.Set("Cache-Control", "no-store")
-		// Another site can make its own name resolve to loopback.
-		if !isLoopback((&url.URL{Host: r.Host}).Hostname()) {
-			http.Error(w, "The console answers only as localhost or a loopback address.", http.StatusMisdirectedRequest)
+		if p, refused := errors.AsType[problem](c.reloadable.Load().access.checkWay(r)); refused {
+			http.Error(w, p.text, p.status)
 			return
 		}
 		all.ServeHTTP(w, r)
@@ -107,7 +126,7 @@ func (c *Console) reading(route route) http.HandlerFunc {
 			return
 		}
 		// A form sends its empty fields too, which would clutter an address that is shared.
-		if strings.Contains(r.URL.RawQuery+"&", "=&") {
+		if v.tidied || strings.Contains(r.URL.RawQuery+"&", "=&") {
 			v.redirect(v.Link(r.URL.Path))
 			return
 		}
@@ -129,6 +148,9 @@ func (c *Console) reading(route route) http.HandlerFunc {
 			text := "This reading cannot be recorded, so it is refused: " + err.Error()
 			v.fail(problem{http.StatusServiceUnavailable, text})
 			return
+		}
+		if last := v.Badge(); last != nil {
+			v.source = v.source.Doubting(last.Proofs)
 		}
 		if err := route.serve(v); err != nil {
 			v.fail(err)

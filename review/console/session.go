@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 )
 
@@ -13,7 +14,7 @@ const (
 	sessionPrefix = "/s/" // and then the session's key
 	sessionScript = "/static/session.js"
 	cookieName    = "sqlgloss"
-	maxSignInForm = 4 << 10
+	maxForm       = 256 << 10
 	bearer        = "Bearer "
 )
 
@@ -22,6 +23,9 @@ type reader struct {
 	token tokenID
 	name  string
 	base  string // the path of the browser's session; empty for a program
+
+	signedOn bool // by the proxy's header, and so with no token
+	groups   []string
 }
 
 type readerKey struct{}
@@ -32,21 +36,25 @@ func readerOf(r *http.Request) reader {
 	return who
 }
 
-// guard lets only a token's holder pass, and takes the session's path off the address.
+// guard lets only a token's holder or a signed-on user pass, and takes the session's path off the address.
 func (c *Console) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
+		if access := c.reloadable.Load().access; access.namesUser(r) {
+			c.signOn(w, r, access, next)
+			return
+		}
 		base, path := cutSession(r.URL.Path)
 		query := r.URL.Query()
 		typed := query.Get("token")
 		if r.Method == http.MethodPost {
-			r.Body = http.MaxBytesReader(w, r.Body, maxSignInForm)
 			typed = r.PostFormValue("token")
 		}
 		query.Del("token")
 		// One slash, or a browser would take the path for another host.
 		here := (&url.URL{Path: "/" + strings.TrimLeft(path, `/\`), RawQuery: query.Encode()}).String()
 
-		typed = strings.TrimSpace(typed)
+		typed = tokenIn(typed)
 		token := c.presented(r, typed, base)
 		name, ok := c.tokens.holder(token)
 		switch {
@@ -55,10 +63,32 @@ func (c *Console) guard(next http.Handler) http.Handler {
 		case typed != "":
 			http.Redirect(w, r, c.startSession(w, token)+here, http.StatusSeeOther)
 		default:
-			ctx := context.WithValue(r.Context(), readerKey{}, reader{token, name, base})
+			ctx := context.WithValue(r.Context(), readerKey{}, reader{token: token, name: name, base: base})
 			http.StripPrefix(base, next).ServeHTTP(w, r.WithContext(ctx))
 		}
 	})
+}
+
+func (c *Console) signOn(w http.ResponseWriter, r *http.Request, access *access, next http.Handler) {
+	who, err := access.signedOn(r)
+	if err != nil {
+		rec := recordOf(r)
+		rec.User = who.name
+		c.readings.refuse(rec, "Is refused single sign-on to the console: "+err.Error()+".")
+		http.Error(w, "Single sign-on is refused: "+err.Error()+".", http.StatusForbidden)
+		return
+	}
+	next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), readerKey{}, who)))
+}
+
+var printedAddress = regexp.MustCompile(`\bhttp://\S+[?&]token=(\w+)`)
+
+// tokenIn takes a token, or text with the address that the console printed.
+func tokenIn(typed string) string {
+	if found := printedAddress.FindStringSubmatch(typed); found != nil {
+		return found[1]
+	}
+	return strings.TrimSpace(typed)
 }
 
 // cutSession divides a path into the session's part, if it has one, and the page's.
@@ -105,7 +135,7 @@ func (c *Console) startSession(w http.ResponseWriter, token tokenID) (base strin
 
 func (c *Console) askForToken(w http.ResponseWriter, r *http.Request, here string, wrong bool) {
 	if wrong {
-		c.readings.refuse(r)
+		c.readings.refuse(recordOf(r), "Gives the console a wrong token.")
 	}
 	w.Header().Set("WWW-Authenticate", `Bearer realm="sqlgloss"`)
 	v := c.newVisit(w, r, "")

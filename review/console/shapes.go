@@ -28,19 +28,24 @@ var orderNames = [][2]string{
 	{"new", "Newest"},
 }
 
-func (v *visit) shapes() error {
-	order := cmp.Or(v.Get("sort"), "time")
-	compare := review.ShapeOrder(order)
-	if compare == nil {
-		return badRequest("sort is %q: want %s.", order, review.ShapeOrders)
+func (v *visit) shapeOrder() string { return cmp.Or(v.Get("sort"), "time") }
+
+func (v *visit) checkShapes() error {
+	if review.ShapeOrder(v.shapeOrder()) == nil {
+		return badRequest("sort is %q: want %s.", v.shapeOrder(), review.ShapeOrders)
 	}
+	return v.checkDownload("csv", "json", "")
+}
+
+func (v *visit) shapes() error {
+	order := v.shapeOrder()
 	shapes, err := v.source.Shapes(v.r.Context(), v.filter)
 	if err != nil {
 		return err
 	}
-	slices.SortStableFunc(shapes, compare)
+	slices.SortStableFunc(shapes, review.ShapeOrder(order))
 	if v.Get("format") != "" {
-		if v.Skipped() > 0 {
+		if v.isIncomplete() {
 			return errIncomplete
 		}
 		format := v.downloadRows("shapes")

@@ -7,7 +7,9 @@ import (
 	"maps"
 	"mime"
 	"net/http"
+	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -30,6 +32,8 @@ type visit struct {
 	query   url.Values // one value for each key, and none empty
 	filter  review.Filter
 	skipped atomic.Uint64 // damaged lines
+	tidied  bool          // query is not quite what was asked, and the address should show that
+	checked *check        // see Badge
 
 	Tab   string
 	Data  any
@@ -45,7 +49,8 @@ type problem struct {
 func (p problem) Error() string { return p.text }
 
 var errIncomplete = problem{
-	http.StatusInternalServerError, "The log is damaged, so the file would be incomplete. See the chain's state.",
+	http.StatusInternalServerError,
+	"The log was changed or damaged, so the file would be incomplete or untrue. To have it anyway, add unverified=true.",
 }
 
 func badRequest(format string, args ...any) error {
@@ -65,11 +70,15 @@ func (c *Console) newVisit(w http.ResponseWriter, r *http.Request, tab string) *
 
 // stillAllowed is also true for the sign-in page, which has no reader.
 func (v *visit) stillAllowed() bool {
-	token := readerOf(v.r).token
-	if token == "" {
+	who := readerOf(v.r)
+	if who.signedOn {
+		_, err := v.console.reloadable.Load().access.signedOn(v.r)
+		return err == nil
+	}
+	if who.token == "" {
 		return true
 	}
-	_, ok := v.console.tokens.holder(token)
+	_, ok := v.console.tokens.holder(who.token)
 	return ok
 }
 
@@ -97,6 +106,9 @@ func (v *visit) readQuery(route route) error {
 			v.query.Set(key, value)
 		}
 	}
+	if route.filters {
+		v.readPasted()
+	}
 	for _, key := range slices.Sorted(maps.Keys(v.query)) {
 		value := v.query.Get(key)
 		now := v.now
@@ -121,6 +133,34 @@ func (v *visit) readQuery(route route) error {
 	return nil
 }
 
+var (
+	pastedNumber = regexp.MustCompile(`^#\d+$`)
+	pastedTime   = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d( \S+)?$`)
+)
+
+// readPasted turns words that are all one record's number, account or time, as the pages show them, into that filter.
+// In quotes they stay words.
+func (v *visit) readPasted() {
+	words := v.Get("words")
+	at, _, notTime := review.ParseTime(words, v.now)
+	_, notAddress := netip.ParseAddr(words[strings.LastIndexByte(words, '@')+1:])
+	switch {
+	case pastedNumber.MatchString(words):
+		v.query.Set("seq", words[1:])
+		v.query.Del("since")
+		v.query.Del("until")
+	case pastedTime.MatchString(words) && notTime == nil:
+		v.query.Set("since", at.Format(time.RFC3339))
+		v.query.Set("until", at.Add(time.Second).Format(time.RFC3339))
+	case strings.Index(words, "@") > 0 && notAddress == nil && !strings.ContainsAny(words, `" `):
+		v.query.Set("user", words)
+	default:
+		return
+	}
+	v.query.Del("words")
+	v.tidied = true
+}
+
 // Get gives a value of the query.
 func (v *visit) Get(key string) string { return v.query.Get(key) }
 
@@ -136,12 +176,14 @@ func (v *visit) Link(path string, pairs ...string) string {
 	return (&url.URL{Path: path, RawQuery: query.Encode()}).String()
 }
 
+var keysOfAPage = []string{"page", "", "top", "", "format", "", "unverified", "", questionKey, ""}
+
 // Search is Link with only the filters.
 func (v *visit) Search(path string, pairs ...string) string {
 	if !slices.Contains([]string{"feed", "shapes", "groups"}, v.Tab) || v.r.URL.Path == "/record" {
 		return path + "?since=24h"
 	}
-	return v.Link(path, slices.Concat([]string{"page", "", questionKey, ""}, withoutView(), pairs)...)
+	return v.Link(path, slices.Concat(keysOfAPage, withoutView(), pairs)...)
 }
 
 // Source says where the logs are.
@@ -153,18 +195,23 @@ func (v *visit) Zone() string { return v.now.Format("MST") }
 // Skipped is the number of damaged lines that were met so far.
 func (v *visit) Skipped() uint64 { return v.skipped.Load() }
 
-// show sends a page, or its next part.
-func (v *visit) show(name string, data any) {
+func (v *visit) render(name string, data any) []byte {
 	v.Data = data
 	var text bytes.Buffer
 	if err := v.templates.ExecuteTemplate(&text, name, v); err != nil {
 		panic(err) // the server logs it, and drops the connection
 	}
+	return text.Bytes()
+}
+
+// show sends a page, or its next part.
+func (v *visit) show(name string, data any) {
+	text := v.render(name, data)
 	if !v.w.started {
 		v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		v.w.WriteHeader(v.status)
 	}
-	_, _ = v.w.Write(text.Bytes()) // the reader may have left
+	_, _ = v.w.Write(text) // the reader may have left
 }
 
 func (v *visit) fail(err error) {
@@ -178,7 +225,15 @@ func (v *visit) fail(err error) {
 	v.status = p.status
 	v.w.Header().Del("Content-Disposition")
 	v.w.Header().Set("Content-Security-Policy", policy)
-	v.show("problem", p.text)
+	if v.Tab == "reports" {
+		v.reports(p.text)
+		return
+	}
+	anyway := ""
+	if p == errIncomplete {
+		anyway = v.Link(v.r.URL.Path, "unverified", "true")
+	}
+	v.show("problem", map[string]string{"Text": p.text, "Anyway": anyway})
 }
 
 // download makes the reply a file to save.
@@ -201,8 +256,30 @@ func (v *visit) checkFormat(allowed ...string) error {
 	return nil
 }
 
+// checkDownload also refuses a file of rows from a log that failed, since such a file has no place to say so.
+func (v *visit) checkDownload(formats ...string) error {
+	if err := v.checkFormat(formats...); err != nil || v.Get("format") == "" {
+		return err
+	}
+	if v.Badge() == nil {
+		if _, err := v.awaitCheck(); err != nil {
+			return err
+		}
+	}
+	if v.isIncomplete() {
+		return errIncomplete
+	}
+	return nil
+}
+
+func (v *visit) isIncomplete() bool { return v.Damaged() && v.Get("unverified") != "true" }
+
 // downloadRows is download for what search and summary print.
 func (v *visit) downloadRows(name string) present.Format {
+	name += v.periodName(v.filter.Since, v.end())
+	if v.Damaged() {
+		name += "-unverified"
+	}
 	if v.Get("format") == "csv" {
 		v.download(name, "csv")
 		return present.CSV

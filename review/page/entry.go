@@ -18,7 +18,7 @@ const (
 // Brief copies an entry with its long texts shortened, and its sentence as its
 // explanation. The copy shares no memory with the line that e was read from.
 func Brief(e *review.Entry) *review.Entry {
-	b := &review.Entry{Record: e.Record, Log: e.Log, Effect: e.Effect}
+	b := &review.Entry{Record: e.Record, Log: e.Log, Effect: e.Effect, Unverified: e.Unverified}
 	b.Explanation = e.Sentence()
 	if e.Summary != "" {
 		b.Summary = e.Headline()
@@ -92,8 +92,12 @@ func tags(e *review.Entry) (all []tag) {
 	}
 	failed := e.Outcome == audit.OutcomeError
 	unknown := e.Outcome == audit.OutcomeUnknown
-	add(e.Effect == review.NotRun, "not run", "plain")
-	add(failed, "failed", "bad")
+	add(e.Unverified, "not verified", "bad")
+	add(e.Decision == audit.Denied, "refused by a rule", "bad")
+	add(e.Decision == audit.Held, "held for confirmation", "warn")
+	add(e.Decision == audit.Confirmed, "confirmed", "plain")
+	add(e.Effect == review.NotRun && !e.WasStopped(), "not run", "plain")
+	add(failed && !e.WasStopped(), "failed", "bad")
 	add(unknown && e.Event == audit.EventBegin, "not finished", "warn")
 	add(unknown && e.Event != audit.EventBegin, "outcome unknown", "warn")
 	add(e.Effect == review.Committed, "committed", "good")
@@ -101,6 +105,9 @@ func tags(e *review.Entry) (all []tag) {
 	add(e.Effect == review.EffectUnknown && !unknown, "effect unknown", "plain")
 	for _, risk := range e.Risks {
 		add(true, cmp.Or(riskWords[risk], strings.ReplaceAll(risk, "_", " ")), "warn")
+	}
+	for _, rule := range e.Rule {
+		add(true, "rule: "+rule, "rule")
 	}
 	add(e.Event == audit.EventAsk && e.Question != "", "asked in English", "plain")
 	add(e.Imported != "", "imported", "plain")

@@ -39,6 +39,7 @@ func Templates(files fs.FS, pattern string, zone *time.Location) *template.Templ
 		"claims":  func(tags map[string]string) string { return strings.Join(present.Tags(tags), ", ") },
 		"account": present.Account, "values": present.Values, "tags": tags, "span": span,
 		"date": format(time.DateOnly), "clock": format(time.TimeOnly), "stamp": format("2006-01-02 15:04:05 MST"),
+		"said":     present.Said,
 		"hasGraph": func(kind sqlkind.Kind) bool { return kind.Has(sqlkind.Data) },
 		"verdict":  present.Verdict, "notes": func(p *review.Proof) []string { return present.Notes(p, zone) },
 	})

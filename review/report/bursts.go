@@ -3,6 +3,9 @@ package report
 import (
 	"maps"
 	"time"
+
+	"sqlgloss/review"
+	"sqlgloss/review/page"
 )
 
 const (
@@ -14,48 +17,58 @@ const (
 type bursts struct {
 	size int
 	runs map[uint64]*run
-	// started is the last run that became a burst.
-	started *run
+	// current is the burst of the last denial that was in one. continuedBy is that denial, unless it started the burst.
+	current     *run
+	continuedBy *review.Entry
 }
 
 type run struct {
-	recent  []time.Time // the last denials, at most size of them
-	denials uint64
-	isBurst bool
+	filter, name string // a search's filter, and the address or account
+	first        time.Time
+	recent       []time.Time // the last denials, at most size of them
+	denials      uint64
+	isBurst      bool
+	finding      *Finding
 }
 
 func newBursts(size int) *bursts { return &bursts{size: size, runs: map[uint64]*run{}} }
 
 // add takes a denial. If it is the one that makes a burst, it says whose that is.
 // A denial that is part of its address's burst starts none for its account, and the other way round.
-func (b *bursts) add(address, account string, at time.Time) (whose string) {
-	fromAddress, ofAccount := b.extend("address", address, at), b.extend("account", account, at)
+func (b *bursts) add(e *review.Entry) (whose string) {
+	fromAddress := b.extend("client", e.Host(), e.Time)
+	ofAccount := b.extend("user", e.User, e.Time)
 	switch {
 	case fromAddress.isBurst || ofAccount.isBurst:
+		b.current = fromAddress
+		if !fromAddress.isBurst {
+			b.current = ofAccount
+		}
+		b.continuedBy = e
 		return ""
 	case fromAddress.isDense(b.size):
-		b.started = fromAddress
+		b.current = fromAddress
 		whose = "from this address"
 	case ofAccount.isDense(b.size):
-		b.started = ofAccount
+		b.current = ofAccount
 		whose = "of this account"
 	default:
 		return ""
 	}
-	b.started.isBurst = true
+	b.current.isBurst = true
 	return whose
 }
 
 // extend adds a denial to the run of a name. An empty name has none.
-func (b *bursts) extend(what, name string, at time.Time) *run {
+func (b *bursts) extend(filter, name string, at time.Time) *run {
 	if name == "" {
 		return new(run)
 	}
-	key := hashOf(what, name)
+	key := hashOf(filter, name)
 	r := b.runs[key]
 	if r == nil || r.endedBy(at) {
 		b.makeRoom(at)
-		r = new(run)
+		r = &run{filter: filter, name: page.Name(name), first: at}
 		b.runs[key] = r
 	}
 	r.recent = append(r.recent[max(0, len(r.recent)+1-b.size):], at)

@@ -23,6 +23,8 @@ type event struct {
 	Settings
 	baseline *baseline
 	bursts   *bursts
+	// fromNewAddress is the last entry that was, so that several topics can ask.
+	fromNewAddress *review.Entry
 
 	sensitiveTable func(name string) bool
 	reader         *sqlgraph.Reader // nil if no column is sensitive
@@ -63,7 +65,10 @@ func (e *event) succeeded() bool {
 }
 
 func (e *event) isFromNewAddress() bool {
-	return e.succeeded() && e.Client != "" && e.baseline.addresses.isNew(e.User, e.Host())
+	if e.succeeded() && e.Client != "" && e.baseline.addresses.isNew(e.User, e.Host()) {
+		e.fromNewAddress = e.Entry
+	}
+	return e.fromNewAddress == e.Entry
 }
 
 func (e *event) isApplication() bool {

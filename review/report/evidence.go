@@ -32,6 +32,8 @@ type Coverage struct {
 // maxIdle is how long a proxy may have been silent before that is a finding.
 const maxIdle = time.Hour
 
+func isFinding(g review.Gap) bool { return g.Cause != review.GapSilent || g.To.Sub(g.From) > maxIdle }
+
 const disclaimer = "This report is evidence from the audit log. " +
 	"It does not state or certify compliance with any standard."
 
@@ -67,7 +69,7 @@ func (r *Report) prove(ctx context.Context, source *review.Source, q Request, su
 	gaps := review.Uncovered(proofs, r.Period.Since, r.Period.Until)
 	r.Coverage = Coverage{Control: kind.coverage, Gaps: append([]review.Gap{}, gaps...)}
 	for _, g := range r.Coverage.Gaps {
-		if g.Cause != review.GapSilent || g.To.Sub(g.From) > maxIdle {
+		if isFinding(g) {
 			r.Coverage.Findings++
 		}
 	}
@@ -102,6 +104,8 @@ func (r *Report) noteSetups(setups []audit.Record, kind *Kind) {
 		if days := detail.Settings.Audit.RetentionDays; days > 0 && days < kind.keptDays && !isShort {
 			isShort = true
 			r.ShortRetention++
+			r.shortRetentions = append(r.shortRetentions,
+				fmt.Sprintf("The proxy %s is set to remove its log after %s.", setup.Proxy, present.Count(uint64(days), "day")))
 			r.caveat("A finding: the proxy %s was set to remove its log after %s, and the standard wants it kept for %d. "+
 				"Show that a copy is kept elsewhere.", setup.Proxy, present.Count(uint64(days), "day"), kind.keptDays)
 		}

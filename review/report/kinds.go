@@ -12,9 +12,11 @@ type Kind struct {
 	About string
 	Days  int // the length of its period, if none is given
 
-	keptDays int // how long the standard wants the log kept, if it says
+	keptDays      int  // how long the standard wants the log kept, if it says
+	reviewedDaily bool // it wants each day reviewed
 
 	integrity, coverage string // the controls that the log's own state serves
+	review              string // and that which the sign-offs serve
 	parts               []part
 }
 
@@ -39,7 +41,7 @@ var Kinds = []*Kind{{
 	Name: "daily", Title: "Daily review", Days: 1,
 	About: "What is new or unusual: accounts, addresses, statement shapes, bursts of denials, " +
 		"large reads and risky statements.",
-	integrity: "PCI DSS 10.3.4", coverage: "PCI DSS 10.7.2",
+	integrity: "PCI DSS 10.3.4", coverage: "PCI DSS 10.7.2", review: pciDaily,
 	parts: []part{
 		{newAccounts, pciDaily},
 		{newAddresses, pciDaily},
@@ -50,12 +52,14 @@ var Kinds = []*Kind{{
 		{denials, "PCI DSS 10.2.1.4"},
 		{privilegedActivity, "PCI DSS 10.2.1.2"},
 		{logEvents, "PCI DSS 10.2.1.6"},
+		{stoppedByRules, pciDaily},
+		{ruleMatches, pciDaily},
 	},
 }, {
-	Name: "pci", Title: "PCI DSS evidence", Days: 90, keptDays: 365,
+	Name: "pci", Title: "PCI DSS evidence", Days: 90, keptDays: 365, reviewedDaily: true,
 	About: "The database events that requirement 10 of PCI DSS version 4 asks to have logged. " +
 		"The sensitive data is taken to be cardholder data.",
-	integrity: "PCI DSS 10.3.4 and 10.5.1", coverage: "PCI DSS 10.7.2",
+	integrity: "PCI DSS 10.3.4 and 10.5.1", coverage: "PCI DSS 10.7.2", review: "PCI DSS 10.4.1 and 10.4.3",
 	parts: []part{
 		{sensitiveByPeople, "PCI DSS 10.2.1.1"},
 		{sensitiveByApplications, "PCI DSS 10.2.1.1"},
@@ -68,12 +72,13 @@ var Kinds = []*Kind{{
 		{logEvents, "PCI DSS 10.2.1.6"},
 		{loggingChanges, "PCI DSS 10.2.1.6"},
 		{schemaChanges, "PCI DSS 10.2.1.7"},
+		{stoppedByRules, "PCI DSS 10.2.1.4"},
 	},
 }, {
 	Name: "sox", Title: "SOX evidence", Days: 90,
 	About: "Changes to privileges, schema and data, and misuse of application accounts, " +
 		"for the IT general controls (ITGC) over financial reporting.",
-	integrity: soxOperations, coverage: soxOperations,
+	integrity: soxOperations, coverage: soxOperations, review: soxOperations,
 	parts: []part{
 		{accountChanges, soxAccess},
 		{schemaChanges, soxChanges},
@@ -85,12 +90,13 @@ var Kinds = []*Kind{{
 		{loggingChanges, soxOperations},
 		{logEvents, soxOperations},
 		{logAccess, soxOperations},
+		{stoppedByRules, soxAccess},
 	},
 }, {
 	Name: "hipaa", Title: "HIPAA evidence", Days: 90,
 	About: "Who used the sensitive data, which is taken to be protected health information: with privileges, " +
 		"in bulk or after hours.",
-	integrity: hipaaAudit, coverage: hipaaAudit,
+	integrity: hipaaAudit, coverage: hipaaAudit, review: hipaaReview,
 	parts: []part{
 		{sensitiveByPrivileged, hipaaReview},
 		{sensitiveInBulk, hipaaReview},
@@ -103,6 +109,7 @@ var Kinds = []*Kind{{
 		{loggingChanges, hipaaAudit},
 		{logEvents, hipaaAudit},
 		{logAccess, hipaaAudit},
+		{stoppedByRules, hipaaReview},
 	},
 }}
 

@@ -66,7 +66,7 @@ func (r *Report) observe(kind *Kind) {
 	if !slices.ContainsFunc(r.Chain.Logs, func(p review.Proof) bool { return p.Observed }) {
 		return
 	}
-	r.Changes = &Changes{Control: kind.coverage, Gaps: []review.Unwatched{}}
+	r.addObserver(kind)
 	for _, p := range r.Chain.Logs {
 		if p.Folder == "" && !p.From.IsZero() {
 			r.Changes.Gaps = append(r.Changes.Gaps, p.Unwatched(r.Period.Since, r.Period.Until)...)
@@ -74,10 +74,18 @@ func (r *Report) observe(kind *Kind) {
 	}
 	slices.SortStableFunc(r.Changes.Gaps, func(a, b review.Unwatched) int { return a.From.Compare(b.From) })
 	for _, g := range r.Changes.Gaps {
-		if g.Cause != review.UnwatchedNotYet || g.To.Sub(g.From) > maxUnreported {
+		if isUnseenTooLong(g) {
 			r.Changes.Findings++
 		}
 	}
+}
+
+func isUnseenTooLong(g review.Unwatched) bool {
+	return g.Cause != review.UnwatchedNotYet || g.To.Sub(g.From) > maxUnreported
+}
+
+func (r *Report) addObserver(kind *Kind) {
+	r.Changes = &Changes{Control: kind.coverage, Gaps: []review.Unwatched{}}
 	for _, t := range []*topic{directSessions, bypasses} {
 		r.Sections = slices.Insert(r.Sections, 0, newSection(part{t, kind.coverage}, r.Period, r.Parameters.Zone))
 	}
@@ -86,7 +94,7 @@ func (r *Report) observe(kind *Kind) {
 
 // readLateBypasses adds those of the period that were found only after it, as when the proxy was down.
 func (r *Report) readLateBypasses(
-	ctx context.Context, source *review.Source, e *event, add func(*Section) error,
+	ctx context.Context, source *review.Source, e *event, offer func([]*Section) error,
 ) error {
 	section := r.Sections[0]
 	late := review.Filter{Since: r.Period.Until, Events: []string{string(audit.EventBypass)}}
@@ -98,7 +106,7 @@ func (r *Report) readLateBypasses(
 			continue
 		}
 		e.Entry = entry
-		if err := add(section); err != nil {
+		if err := offer(r.Sections[:1]); err != nil {
 			return err
 		}
 	}

@@ -6,11 +6,20 @@
 // A [Kind] is a list of topics, each with the control that it serves. A topic is a
 // rule that picks events. Counts are always of all events. HTML and JSON list the
 // gravest of each section, and CSV lists all, so memory does not grow with the log.
+//
+// # Review
+//
+// The events that are findings are also grouped, by day, account and sort, into a [Finding]. Its ID
+// follows from those three alone, so a mark that is made on it once shows in every report. A mark holds
+// how far the finding went in each log when its reviewer saw it. One that now goes further has grown,
+// and is not reviewed. A day's sign-off works in the same way, over all the day's records. Marks are
+// read by the verification, so none counts that does not verify.
 package report
 
 import (
 	"context"
 	"errors"
+	"html/template"
 	"io"
 	"slices"
 	"time"
@@ -49,8 +58,10 @@ type Request struct {
 	Kept review.VerifyOptions
 	// Now is the time that the report bears.
 	Now time.Time
-	// Script, if set, is the address of a script for a page that the console shows. A file has none.
-	Script string
+	// Reviews, if set, is a folder in which a console has recorded marks that the logs' own store may lack.
+	Reviews *review.Source
+	// Menu, if set, tops a page that the console shows, and that links into it. A file has none.
+	Menu template.HTML
 }
 
 // Report is the JSON form.
@@ -72,7 +83,7 @@ type Report struct {
 	Unanalysed   uint64 `json:"unanalysed"`
 	UnknownReach uint64 `json:"unknown_reach"`
 	Skipped      uint64 `json:"skipped"`
-	Findings     uint64 `json:"findings"` // of the chain, the coverage, retention and all sections
+	Findings     uint64 `json:"findings"` // of the chain, the coverage, retention, the days and all sections
 	// ShortRetention counts the proxies that were set to keep their logs for less time than the standard asks.
 	ShortRetention uint64 `json:"short_retention,omitempty"`
 
@@ -83,16 +94,54 @@ type Report struct {
 	BlindSpots []string       `json:"blind_spots"`
 	Activity   *page.Timeline `json:"activity"`
 	Sections   []*Section     `json:"sections"`
+	Review     *Review        `json:"review"`
 
-	unseen review.Unseen
+	unseen          review.Unseen
+	shortRetentions []string
+	gatherer        *gatherer
+	days            map[string]review.Extent
+	firstDay        time.Time
+	// today is the day of the last entry.
+	today struct {
+		Period
+		extent review.Extent
+	}
 }
 
 // Write makes a report from the logs of source, and writes it to w. After an
 // error, w may have the start of a CSV report, which then lacks its totals.
 func Write(ctx context.Context, w io.Writer, source *review.Source, q Request) (*Report, error) {
-	e, err := newEvent(q.Settings)
+	if q.Format == CSV {
+		return writeCSV(ctx, w, source, q)
+	}
+	r, err := Make(ctx, source, q)
 	if err != nil {
 		return nil, err
+	}
+	r.Review.shorten(q.MaxListed)
+	switch q.Format {
+	case HTML:
+		return r, r.writeHTML(w, q.Menu)
+	case JSON:
+		return r, r.writeJSON(w)
+	}
+	return nil, errors.New("the format is none of html, csv and json")
+}
+
+// Make makes a report that has all its groups of findings. It ignores the request's format.
+func Make(ctx context.Context, source *review.Source, q Request) (*Report, error) {
+	r, e, err := start(ctx, source, q)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.pass(ctx, source, q, e, nil)
+}
+
+// start gives a report that has all but what takes the pass over the period, and the event for that pass.
+func start(ctx context.Context, source *review.Source, q Request) (*Report, *event, error) {
+	e, err := newEvent(q.Settings)
+	if err != nil {
+		return nil, nil, err
 	}
 	r := newReport(q, source.String())
 	var survey *review.Survey
@@ -100,34 +149,16 @@ func Write(ctx context.Context, w io.Writer, source *review.Source, q Request) (
 		survey = e.surveyBaseline(r.Period.Since)
 	}
 	if err := r.prove(ctx, source, q, survey); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	r.observe(q.Kind)
-	own := *source // others may be using it
-	own.Damaged = func(error) { r.Skipped++ }
 	if survey != nil {
-		if err := e.finishBaseline(ctx, &own, survey); err != nil {
-			return nil, err
+		if err := e.finishBaseline(ctx, r.counting(source), survey); err != nil {
+			return nil, nil, err
 		}
 		r.Baseline = &e.baseline.Baseline
 	}
-	if q.Format == CSV {
-		sheet := newSheet(w, r)
-		if err := r.read(ctx, &own, e, 0, sheet.event); err != nil {
-			return nil, err
-		}
-		return r, sheet.finish(r)
-	}
-	if err := r.read(ctx, &own, e, q.MaxListed, nil); err != nil {
-		return nil, err
-	}
-	switch q.Format {
-	case HTML:
-		return r, r.writeHTML(w, q.Script)
-	case JSON:
-		return r, r.writeJSON(w)
-	}
-	return nil, errors.New("the format is none of html, csv and json")
+	return r, e, r.readMarks(ctx, q.Reviews)
 }
 
 func newReport(q Request, source string) *Report {
@@ -137,6 +168,8 @@ func newReport(q Request, source string) *Report {
 		V: Version, Name: q.Kind.Name, Title: q.Kind.Title, About: q.Kind.About, Disclaimer: disclaimer,
 		Generated: q.Now.UTC(), Source: source, Period: period, Timezone: zone.String(), Parameters: q.Settings,
 		Caveats: []string{}, BlindSpots: blindSpots, Activity: page.NewTimeline(period.Since, period.Until, zone),
+		Review:   &Review{Control: q.Kind.review, Days: []Day{}, marks: map[[2]string][]review.Mark{}},
+		gatherer: newGatherer(period, zone), days: map[string]review.Extent{},
 	}
 	if zone == time.Local {
 		r.Timezone = q.Now.In(zone).Format("MST, the system's zone")
@@ -147,34 +180,56 @@ func newReport(q Request, source string) *Report {
 	return r
 }
 
-type eventWriter func(in *Section, e *review.Entry, note string) error
+type eventWriter func(p pick, e *review.Entry) error
 
-// read is the one pass over the period. each, unless nil, is given every event of every section.
-func (r *Report) read(ctx context.Context, source *review.Source, e *event, maxListed int, each eventWriter) error {
-	offer := func(s *Section) error {
-		if s.topic.findings && e.NotRun() {
-			return nil
+// counting gives the source through which the report reads, since others may be using the one that it was given.
+func (r *Report) counting(source *review.Source) *review.Source {
+	own := source.Doubting(r.Chain.Logs)
+	own.Damaged = func(error) { r.Skipped++ }
+	return own
+}
+
+// offer puts the entry in hand into those of the sections that pick it.
+func (r *Report) offer(e *event, sections []*Section, maxListed int, each eventWriter) error {
+	var picks []pick
+	for _, s := range sections {
+		if s.topic.findings && !s.topic.seesNotRun && e.NotRun() {
+			continue
 		}
-		note, ok := s.topic.pick(e)
-		if !ok {
-			return nil
+		if note, ok := s.topic.pick(e); ok {
+			picks = append(picks, pick{section: s, note: note})
 		}
-		s.add(e, note, maxListed)
-		if each == nil {
-			return nil
-		}
-		return each(s, e.Entry, note)
 	}
+	r.gatherer.add(e, picks)
+	for _, p := range picks {
+		listed := Event{Note: p.note}
+		if p.finding != nil {
+			listed.Finding = p.finding.ID
+			listed.State = r.Review.standingOfEvent(p.finding, e.Entry).State
+		}
+		p.section.add(e, listed, maxListed)
+		if each == nil {
+			continue
+		}
+		if err := each(p, e.Entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pass reads the period once. each, unless nil, is given every event of every section.
+func (r *Report) pass(ctx context.Context, source *review.Source, q Request, e *event, each eventWriter) error {
+	source = r.counting(source)
+	offer := func(sections []*Section) error { return r.offer(e, sections, q.MaxListed, each) }
 	for entry, err := range source.Entries(ctx, review.Filter{Since: r.Period.Since, Until: r.Period.Until}) {
 		if err != nil {
 			return err
 		}
 		e.Entry = entry
 		r.count(e)
-		for _, s := range r.Sections {
-			if err := offer(s); err != nil {
-				return err
-			}
+		if err := offer(r.Sections); err != nil {
+			return err
 		}
 	}
 	r.Findings = r.Chain.Findings + r.Coverage.Findings + r.ShortRetention
@@ -191,11 +246,13 @@ func (r *Report) read(ctx context.Context, source *review.Source, e *event, maxL
 		r.Findings += s.Findings
 	}
 	r.noteRecords()
+	r.concludeReview(q.Kind)
 	return nil
 }
 
 func (r *Report) count(e *event) {
 	r.Records++
+	r.countDay(e.Entry)
 	r.Activity.Add(barOf(e.Entry))
 	if e.HasUnknownReach() {
 		r.UnknownReach++
@@ -226,6 +283,7 @@ func (r *Report) Summary() string {
 	for _, s := range r.Sections {
 		add(s.ID, s.Findings)
 	}
+	add("unreviewed_days", r.Review.Findings)
 	if r.Findings == 0 {
 		return "no findings"
 	}

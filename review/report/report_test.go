@@ -174,7 +174,7 @@ func TestWhatWasNotRunIsMarkedAndNoFinding(t *testing.T) {
 	}
 	for _, kind := range Kinds {
 		r, _ := write(t, log.Source(), request(t, kind.Name, JSON))
-		if r.Findings != r.Coverage.Findings {
+		if r.Findings != r.Coverage.Findings+r.Review.Findings {
 			t.Errorf("%s: %s", kind.Name, r.Summary())
 		}
 	}
@@ -304,8 +304,8 @@ func TestAFloodOfNamesIsBounded(t *testing.T) {
 	found := 0
 	for i := range maxRemembered + 10 {
 		m.isNew(fmt.Sprint(i), "")
-		b.add("", fmt.Sprint(i), monday)
-		if i%1000 == 0 && b.add("10.6.6.6", "", monday) != "" {
+		b.add(&review.Entry{Record: audit.Record{User: fmt.Sprint(i), Time: monday}})
+		if i%1000 == 0 && b.add(&review.Entry{Record: audit.Record{Client: "10.6.6.6", Time: monday}}) != "" {
 			found++
 		}
 	}

@@ -33,18 +33,21 @@ type Section struct {
 
 	topic    *topic
 	accounts map[string]*Account
-	// sorts has those of its events so far, and no listed event is less grave than leastGravity.
-	sorts        memory
-	leastGravity int
+	// sorts has those of its events so far, and no listed event has less claim than leastClaim.
+	sorts      memory
+	leastClaim Gravity
 }
 
 // Event is an entry in a section, with long texts shortened.
 type Event struct {
 	Entry *review.Entry `json:"record"`
 	Note  string        `json:"note,omitempty"`
+	// Finding is the ID of its group, and State says whether a reviewer has seen this event of that.
+	Finding string `json:"finding,omitempty"`
+	State   State  `json:"state,omitempty"`
 
-	gravity int
-	burst   *run // that it starts
+	claim Gravity
+	burst *run // that it starts
 }
 
 // Account sums up one account's events in a section.
@@ -64,14 +67,14 @@ func newSection(p part, period Period, zone *time.Location) *Section {
 	}
 }
 
-func (s *Section) add(event *event, note string, maxListed int) {
+func (s *Section) add(event *event, listed Event, maxListed int) {
 	e := event.Entry
 	s.Count++
 	if s.topic.findings {
 		s.Findings++
 	}
 	if maxListed > 0 && !s.topic.summed {
-		s.list(event, note, maxListed)
+		s.list(event, listed, maxListed)
 	}
 	s.NotListed = s.Count - uint64(len(s.Events))
 	bar := barOf(e)
@@ -90,12 +93,12 @@ func (s *Section) add(event *event, note string, maxListed int) {
 	}
 }
 
-func (s *Section) list(e *event, note string, maxListed int) {
-	gravity := s.gravity(e)
-	if len(s.Events) < maxListed || s.makeRoom(gravity) {
-		listed := Event{Entry: page.Brief(e.Entry), Note: note, gravity: gravity}
+func (s *Section) list(e *event, listed Event, maxListed int) {
+	listed.claim = s.claim(e)
+	if len(s.Events) < maxListed || s.makeRoom(listed.claim) {
+		listed.Entry = page.Brief(e.Entry)
 		if s.topic == denialBursts {
-			listed.burst = e.bursts.started
+			listed.burst = e.bursts.current
 		}
 		s.Events = append(s.Events, listed)
 	}

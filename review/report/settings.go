@@ -37,6 +37,7 @@ var quarterForm = regexp.MustCompile(`^(\d{4})-?[Qq]([1-4])$`)
 // Period reads a period as people type it, in the zone of now. whole is a day, a month or a
 // quarter. What is left empty follows from the kind, and a period ends at now at the latest.
 func (k *Kind) Period(whole, since, until string, now time.Time) (p Period, err error) {
+	now = now.Truncate(time.Microsecond) // as records and the stated period are
 	if whole != "" && since+until != "" {
 		return p, errors.New("give a period, or since and until, but not both")
 	}

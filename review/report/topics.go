@@ -19,8 +19,9 @@ type topic struct {
 	findings  bool   // each of its events is to be accounted for
 	summed    bool   // it has too many events to list, except in CSV
 	needs     need
-	// pick says whether the event belongs here, perhaps with a note on why. It sees every event, in order,
-	// except that a topic of findings does not see what was not run.
+	// seesNotRun lets a topic of findings see what was not run.
+	seesNotRun bool
+	// pick says whether the event belongs here, perhaps with a note on why. It sees every event, in order.
 	pick func(e *event) (note string, ok bool)
 }
 
@@ -92,7 +93,7 @@ var denialBursts = &topic{
 		if !e.isDenial() {
 			return "", false
 		}
-		whose := e.bursts.add(e.Host(), e.User, e.Time)
+		whose := e.bursts.add(e.Entry)
 		return fmt.Sprintf("This makes %d denials %s within five minutes.", e.DenialBurst, whose), whose != ""
 	},
 }
@@ -105,6 +106,18 @@ var riskyStatements = &topic{
 		return e.hasRisk("no_where", "drop", "privilege_change", "credential_change", "logging_change", "server_file",
 			"injection", "mass_change")
 	}),
+}
+
+var stoppedByRules = &topic{
+	id: "rule_refusals", title: "Statements that a rule stopped", findings: true, seesNotRun: true,
+	about: "Every statement that a rule of the proxy refused, or held for confirmation. The server did not see them.",
+	pick:  plain(func(e *event) bool { return e.WasStopped() }),
+}
+
+var ruleMatches = &topic{
+	id: "rule_matches", title: "Matches of rules", findings: true,
+	about: "Every other record that a rule matched: alerts, dry runs, and statements that were confirmed.",
+	pick:  plain(func(e *event) bool { return len(e.Rule) > 0 && !e.WasStopped() }),
 }
 
 var privilegedActivity = &topic{
@@ -149,7 +162,7 @@ var dataChangesByPeople = &topic{
 		"Each write is marked with what became of it.",
 	pick: plain(func(e *event) bool {
 		mayWrite := e.IsWrite() || e.ran() && e.Kind.Has(sqlkind.RunsCode)
-		return mayWrite && !e.isApplication() && !e.changesSchema() && !e.changesAccounts()
+		return mayWrite && !e.WasStopped() && !e.isApplication() && !e.changesSchema() && !e.changesAccounts()
 	}),
 }
 
@@ -199,7 +212,7 @@ var sensitiveAfterHours = &topic{
 
 var logAccess = &topic{
 	id: "log_access", title: "Access to the logs",
-	about: "Each reading of this log in the console, each wrong token given to it, and each statement on the " +
+	about: "Each reading of this log in the console, each refused sign-in there, and each statement on the " +
 		"server's log tables. Reading the files or ClickHouse by other means leaves no record.",
 	pick: plain(func(e *event) bool {
 		return e.Event == audit.EventConsole || slices.ContainsFunc(e.AllReads(), isLogTable) ||

@@ -11,17 +11,33 @@
   const waiting = new Map(); // new rows by id, oldest first
   let stream = null, paused = false, trouble = "", until = "";
 
+  function parse(rows = []) {
+    const parsed = document.createElement("template");
+    parsed.innerHTML = rows.join("");
+    return [...parsed.content.children];
+  }
+
+  // Only the words and tags change, so an open row stays open and keeps the focus.
+  function renew(row) {
+    if (waiting.has(row.id)) waiting.set(row.id, row);
+    document.getElementById(row.id)?.querySelector(".what").replaceWith(row.querySelector(".what"));
+  }
+
   function receive(event) {
     const batch = JSON.parse(event.data);
-    const parsed = document.createElement("template");
-    parsed.innerHTML = batch.rows.join("");
-    for (const row of [...parsed.content.children]) {
-      if (!document.getElementById(row.id)) waiting.set(row.id, row);
+    for (const row of parse(batch.rows)) {
+      if (document.getElementById(row.id)) renew(row);
+      else waiting.set(row.id, row);
+    }
+    parse(batch.settled).forEach(renew);
+    for (const id of batch.gone ?? []) {
+      waiting.delete(id);
+      document.getElementById(id)?.remove();
     }
     for (const id of waiting.keys()) {
       if (waiting.size > pageRows) waiting.delete(id);
     }
-    until = batch.until || until;
+    if (Date.parse(batch.until) >= (Date.parse(until) || 0)) until = batch.until; // a commit can bring an older row
     trouble = batch.error || "";
     update();
   }
@@ -36,14 +52,14 @@
     while (list.children.length > pageRows) list.lastElementChild.remove();
     if (list.children.length === pageRows) {
       const link = new URL(older.href);
-      link.searchParams.set("until", until);
+      link.searchParams.set("top", until);
       older.href = link;
       older.hidden = false;
     }
   }
 
-  // A row that is being read must stay where it is.
-  const isHeld = () => paused || list.querySelector("details[open]") !== null;
+  // A row that is being read must stay where it is, and so must the one that the keyboard is on.
+  const isHeld = () => paused || list.querySelector("details[open], :focus-visible") !== null;
 
   function update() {
     if (!isHeld() && waiting.size > 0) insertWaiting();
@@ -74,6 +90,8 @@
     update();
   });
   list.addEventListener("toggle", update, true);
+  list.addEventListener("focusin", update);
+  list.addEventListener("focusout", () => setTimeout(update)); // once the next row has the focus
   document.addEventListener("visibilitychange", connect);
   connect();
 })();

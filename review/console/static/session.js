@@ -31,6 +31,9 @@
     event.preventDefault();
     location.assign(inSession(address));
   });
-  document.addEventListener("submit", (event) => (event.target.action = inSession(event.target.action)));
+  document.addEventListener("submit", ({ target, submitter }) => {
+    target.action = inSession(target.action);
+    if (submitter?.hasAttribute("formaction")) submitter.formAction = inSession(submitter.formAction);
+  });
   localStorage.setItem("session", base);
 })();
