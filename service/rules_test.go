@@ -367,8 +367,10 @@ func TestAPersonIsShownWhatWaits(t *testing.T) {
 func TestRulesHoldForAnswers(t *testing.T) {
 	change := func(cfg *config.Config) {
 		cfg.Ask.Writers = []string{"root"}
+		cfg.Ask.BareEnglishUsers = []string{"root"}
 		withRules(t, `[{name: private, when: {table: customers}, then: deny},
-			{name: careful, when: {table: products}, then: confirm}]`)(cfg)
+			{name: careful, when: {table: products}, then: confirm},
+			{name: mass, when: {risk: no_where}, then: deny}]`)(cfg)
 	}
 	eachShop(t, change, func(t *testing.T, s *running, server *testserver.Server, db string) {
 		c := connect(t, s.Addr(), db)
@@ -380,6 +382,10 @@ func TestRulesHoldForAnswers(t *testing.T) {
 			}
 		}
 		isUnchanged("both")
+		// English that starts like SQL is still a question, though as SQL it would be denied.
+		if proposal := rowsOf(t, c, "delete the orders that are cancelled"); !confirmation.MatchString(proposal) {
+			t.Errorf("bare English gives %s", proposal)
+		}
 		wantRows(t, c, held(t, c, "ASK 'how many products are there'", "rule careful"), "2")
 		if r := lastRecord(t, s); r.Decision != audit.Confirmed || r.Rule[0] != "careful" {
 			t.Errorf("the record is %+v", r)
