@@ -25,10 +25,11 @@ const DefaultConsole = "127.0.0.1:3380"
 // AlertSettings gives the settings of alerts, and reads the files that they name.
 func AlertSettings(cfg config.Config) (*alert.Settings, error) {
 	console := "http://" + listenAddress(cmp.Or(cfg.Console.Listen, DefaultConsole))
+	namesSensitive := len(cfg.Sensitive.Tables)+len(cfg.Sensitive.Columns) > 0
 	s := &alert.Settings{
 		Receivers: map[string]*url.URL{}, Console: cmp.Or(cfg.Alerts.ConsoleURL, console),
 		Proxy: cmp.Or(cfg.Name, hostname()), VerifyInterval: time.Duration(cfg.Alerts.VerifyInterval),
-		SumsReads: len(cfg.Sensitive.Tables)+len(cfg.Sensitive.Columns) > 0, SensitiveTables: cfg.Sensitive.Tables,
+		SumsReads: namesSensitive && cfg.Sensitive.BulkRows > 0, SensitiveTables: cfg.Sensitive.Tables,
 		Bulk: review.Bulk{
 			Rows: uint64(cfg.Sensitive.BulkRows), Within: time.Duration(cfg.Sensitive.BulkWithin),
 			Applications: cfg.Report.ApplicationAccounts,

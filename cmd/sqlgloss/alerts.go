@@ -56,8 +56,8 @@ func testAlerts(cmd *cobra.Command, flags *pflag.FlagSet) error {
 	return err
 }
 
-// alertOfDamage makes each verification of source tell the settings' receivers of what fails.
-func alertOfDamage(cmd *cobra.Command, source *review.Source, flags *pflag.FlagSet) {
+// damageAlert gives the function that tells the settings' receivers of a log that does not verify.
+func damageAlert(cmd *cobra.Command, flags *pflag.FlagSet) func(review.Proof) {
 	load := func() (config.Config, error) { return config.LoadPartial(flags, os.Environ()) }
-	source.Unverified = service.AlertUnverified(cmd.Context(), load, func(err error) { cmd.PrintErrln("sqlgloss:", err) })
+	return service.AlertUnverified(cmd.Context(), load, func(err error) { cmd.PrintErrln("sqlgloss:", err) })
 }

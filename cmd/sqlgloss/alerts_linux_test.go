@@ -158,6 +158,30 @@ func TestHandoversLoseAndDoubleNoAlert(t *testing.T) {
 	}
 }
 
+func TestADenialIsAnAlertAndADryRunIsNone(t *testing.T) {
+	hook := startWebhook(t)
+	s := startServe(t, t.TempDir(), quickly, "--alerts-webhook", hook.url, "--rules", `[
+		{name: draft, when: {kind: delete}, then: deny, dry_run: true}, {name: wipe, when: {risk: no_where}, then: deny},
+		{name: guessing, when: {event: connect, outcome: error}, sum: {statements: 3, within: 1h}, then: alert}]`)
+	run := s.client(s.addr, s.newTable())
+	s.must(run("DELETE FROM t WHERE id = 1"))
+	if run("DELETE FROM t") == nil {
+		t.Fatal("it was not denied")
+	}
+	for range 3 {
+		if _, err := s.dial(s.addr, "no_such_database", nil); err == nil {
+			t.Fatal("the login succeeded")
+		}
+	}
+	if a := s.awaitAlert(hook, "rule"); a.Rule != "guessing" || a.Sum.Statements != 3 {
+		t.Errorf("got %+v", a)
+	}
+	got := hook.ofKind("denied")
+	if len(got) != 1 || got[0].Rule != "wipe" || !strings.Contains(got[0].Summary, "Deletes") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestAFullDiskIsAnAlert(t *testing.T) {
 	hook := startWebhook(t)
 	s := startServe(t, t.TempDir(), quickly, "--alerts-webhook", hook.url)
@@ -197,7 +221,8 @@ func TestCommandsAlertWithoutAProxy(t *testing.T) {
 	writeSettings(t, segments[0].Path, strings.Replace(string(text), `"ann"`, `"bob"`, 1))
 	want("audit verify", false, "does not verify")
 	want("audit report daily --json", true, "does not verify")
-	if len(hook.ofKind("test")) != 1 || len(hook.ofKind("verify_failed")) != 2 {
+	want("audit verify --audit-dir "+filepath.Join(log.Dir, "gone"), false, "no such file")
+	if len(hook.ofKind("test")) != 1 || len(hook.ofKind("verify_failed")) != 3 {
 		t.Errorf("got %+v", hook.ofKind("verify_failed"))
 	}
 	want("serve --backend 127.0.0.1:1 --listen :0 --audit-seal-key "+log.Dir+" "+quickly, false, "audit folder")

@@ -67,7 +67,7 @@ func (c *consoleCommand) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	alertOfDamage(cmd, options.Source, &c.settings)
+	options.Source.Unverified = damageAlert(cmd, &c.settings)
 	running, err := console.Start(options)
 	if errors.Is(err, console.ErrUnrecorded) {
 		return fmt.Errorf("%w\nTo record them in a folder of your own, give --record-dir", err)

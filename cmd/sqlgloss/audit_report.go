@@ -164,7 +164,7 @@ func (c *reportCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	collectLazily()
-	alertOfDamage(cmd, in.source, &c.settings)
+	in.source.Unverified = damageAlert(cmd, &c.settings)
 	request := report.Request{
 		Kind: kind, Settings: in.reports, Format: c.format(), MaxListed: int(c.maxListed), Kept: in.kept,
 		Now: time.Now().In(in.reports.Zone),

@@ -87,17 +87,22 @@ type verifyCommand struct {
 func (c *verifyCommand) run(cmd *cobra.Command, _ []string) error {
 	zone, zoneErr := c.source.zone()
 	opts, keptErr := c.kept.options()
-	source, err := c.source.open()
-	if err := errors.Join(zoneErr, keptErr, err); err != nil {
+	if err := errors.Join(zoneErr, keptErr); err != nil {
 		return err
 	}
-	alertOfDamage(cmd, source, c.source.settings)
-	proofs, err := source.Verify(cmd.Context(), opts)
+	alert := damageAlert(cmd, c.source.settings)
+	proofs, err := c.verify(cmd, opts)
 	if err != nil {
+		// To remove the whole log must be no quieter than to edit it.
+		if isNamed := c.source.folder()+c.source.clickhouse != ""; isNamed && cmd.Context().Err() == nil {
+			alert(review.Proof{Damage: "it cannot be read: " + err.Error()})
+		}
 		return err
 	}
-	if len(proofs) == 0 {
-		return errors.New("there is no audit log here")
+	for _, p := range proofs {
+		if !p.Intact() {
+			alert(p)
+		}
 	}
 	format := present.Text
 	if c.json {
@@ -112,4 +117,16 @@ func (c *verifyCommand) run(cmd *cobra.Command, _ []string) error {
 		}
 	}
 	return nil
+}
+
+func (c *verifyCommand) verify(cmd *cobra.Command, opts review.VerifyOptions) ([]review.Proof, error) {
+	source, err := c.source.open()
+	if err != nil {
+		return nil, err
+	}
+	proofs, err := source.Verify(cmd.Context(), opts)
+	if err == nil && len(proofs) == 0 {
+		err = errors.New("there is no audit log here")
+	}
+	return proofs, err
 }

@@ -117,7 +117,8 @@ func (a *Alerter) forget(receiver string) {
 	}
 }
 
-// Prepare comes before records are marked by the rules of s, and commit puts s in force. Neither may overlap with Close.
+// Prepare comes before records are marked by the rules of s, and commit puts s in force.
+// Neither may overlap with Close.
 func (a *Alerter) Prepare(s *Settings) (commit func(), err error) {
 	added, err := a.newFollowers(s)
 	if err != nil {
