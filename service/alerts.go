@@ -74,6 +74,16 @@ func limitOf(sum *config.Sum) *review.Limit {
 	}
 }
 
+func ruleSums(cfg config.Config) map[string]review.Limit {
+	sums := map[string]review.Limit{}
+	for _, rule := range cfg.Rules {
+		if limit := limitOf(rule.Sum); limit != nil && limit.Check() == nil {
+			sums[rule.Name] = *limit
+		}
+	}
+	return sums
+}
+
 func (s *Service) newAlerter() (*alert.Alerter, error) {
 	settings, err := AlertSettings(s.config)
 	if err != nil {

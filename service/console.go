@@ -19,6 +19,8 @@ func ReportSettings(cfg config.Config) (s report.Settings, err error) {
 		SensitiveTables: cfg.Sensitive.Tables, SensitiveColumns: cfg.Sensitive.Columns,
 		ApplicationAccounts: r.ApplicationAccounts, PrivilegedAccounts: r.PrivilegedAccounts,
 		BaselineDays: r.BaselineDays, LargeReadRows: r.LargeReadRows, DenialBurst: r.DenialBurst,
+		BulkRows: cfg.Sensitive.BulkRows, BulkSeconds: int(time.Duration(cfg.Sensitive.BulkWithin) / time.Second),
+		RuleSums: ruleSums(cfg),
 	}
 	s.WorkingHours, err = review.ParseHours(r.WorkingHours)
 	if err != nil {

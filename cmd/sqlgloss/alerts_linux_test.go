@@ -121,6 +121,11 @@ func TestAlertsOutliveAnOutageAndKill9(t *testing.T) {
 	if strings.Contains(said+metrics+string(records)+string(position), hookSecret) {
 		t.Error("the URL has leaked")
 	}
+	daily := exec.Command("sqlgloss", "audit", "report", "daily", "--json", "--config", file, "--audit-dir", dir)
+	report, err := daily.Output()
+	if err != nil || !strings.Contains(string(report), "comes to 20,000 rows in 40 statements") {
+		t.Errorf("the report lacks the finding: %v", err)
+	}
 }
 
 func TestHandoversLoseAndDoubleNoAlert(t *testing.T) {

@@ -151,12 +151,7 @@ func (j *judge) ofBulk(e *review.Entry) *Alert {
 }
 
 func ofRun(e *review.Entry, kind Kind, rule, opening string, limit review.Limit, run review.Amount) *Alert {
-	amount := present.Count(run.Statements, "statement")
-	if limit.Rows > 0 {
-		amount = present.Count(run.Rows, "row") + " in " + amount
-	} else if !e.IsStatement() {
-		amount = present.Count(run.Statements, "event")
-	}
+	amount := present.Amount(limit, run, e)
 	whose := limit.Whose(&e.Record)
 	reason := fmt.Sprintf("%s %s of %s since %s.", opening, amount, whose, run.From.UTC().Format(timeLayout))
 	a := ofEntry(e, kind, rule, reason)

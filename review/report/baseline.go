@@ -76,7 +76,7 @@ func (b *baseline) learn(e *event) {
 	if e.ran() {
 		b.shapes.isNew(e.Digest, "")
 	}
-	if e.isRead() {
+	if e.IsRead() {
 		b.reads.raise(e.User, e.Digest, *e.Rows)
 	}
 }

@@ -23,6 +23,7 @@ type event struct {
 	Settings
 	baseline *baseline
 	bursts   *bursts
+	sums     sums
 	// fromNewAddress is the last entry that was, so that several topics can ask.
 	fromNewAddress *review.Entry
 
@@ -126,13 +127,7 @@ func (e *event) isDenial() bool {
 	return e.Outcome == audit.OutcomeError && (isTried || slices.Contains(denialCodes, e.ErrorCode))
 }
 
-// isRead is also true for a read that can write through a routine: its rows went to the client all the same.
-func (e *event) isRead() bool {
-	mayReturnRows := e.Kind == sqlkind.Select || e.Kind == sqlkind.Call && len(e.AllReads()) > 0
-	return e.Rows != nil && e.ran() && (mayReturnRows || !e.IsWrite())
-}
-
-func (e *event) isLargeRead() bool { return e.isRead() && *e.Rows >= uint64(e.LargeReadRows) }
+func (e *event) isLargeRead() bool { return e.IsRead() && *e.Rows >= uint64(e.LargeReadRows) }
 
 func (e *event) changesAccounts() bool {
 	return e.hasRisk("privilege_change", "credential_change") || e.IsWrite() && e.Kind.Has(sqlkind.ChangesAccounts)

@@ -180,7 +180,7 @@ func (g *gatherer) add(e *event, picks []pick) {
 	for i, p := range picks {
 		if isPlain(p) {
 			f.addSection(p.section.ID, p.section.Title)
-			f.Notes = addFew(f.Notes, p.note, maxNotes)
+			f.Notes = addFew(withoutOutdated(f.Notes, p.note), p.note, maxNotes)
 			picks[i].finding = f
 		}
 	}

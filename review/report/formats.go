@@ -69,6 +69,7 @@ func (r *Report) conditions() [][2]string {
 		{"Working hours", p.WorkingHours.String()},
 		{"A large read", present.Count(uint64(p.LargeReadRows), "row") + " or more"},
 		{"A burst", present.Count(uint64(p.DenialBurst), "denial") + " within five minutes"},
+		{"A bulk read", p.bulkText()},
 	}
 	if b := r.Baseline; b != nil {
 		all = append(all, [2]string{"Baseline", fmt.Sprintf("the %s before the period, which had %s",

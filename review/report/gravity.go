@@ -30,6 +30,7 @@ var topicGravity = map[string]Gravity{
 	"bypasses": 95, "direct_sessions": 72, "sensitive_in_bulk": 70, "moved_applications": 65, "unusual_reads": 55,
 	"rule_matches": 55, "sensitive_by_privileged": 50, "sensitive_after_hours": 50, "interactive_applications": 48,
 	"new_accounts": 45, "schema_changes": 42, "new_addresses": 35, "data_changes_by_people": 30, "new_shapes": 10,
+	"sensitive_in_pages": 70,
 }
 
 var gravestRisks = []string{

@@ -54,6 +54,7 @@ var Kinds = []*Kind{{
 		{logEvents, "PCI DSS 10.2.1.6"},
 		{stoppedByRules, pciDaily},
 		{ruleMatches, pciDaily},
+		{sensitiveInPages, pciDaily},
 	},
 }, {
 	Name: "pci", Title: "PCI DSS evidence", Days: 90, keptDays: 365, reviewedDaily: true,
@@ -73,6 +74,7 @@ var Kinds = []*Kind{{
 		{loggingChanges, "PCI DSS 10.2.1.6"},
 		{schemaChanges, "PCI DSS 10.2.1.7"},
 		{stoppedByRules, "PCI DSS 10.2.1.4"},
+		{sensitiveInPages, "PCI DSS 10.2.1.1"},
 	},
 }, {
 	Name: "sox", Title: "SOX evidence", Days: 90,
@@ -110,6 +112,7 @@ var Kinds = []*Kind{{
 		{logEvents, hipaaAudit},
 		{logAccess, hipaaAudit},
 		{stoppedByRules, hipaaReview},
+		{sensitiveInPages, hipaaReview},
 	},
 }}
 

@@ -220,6 +220,9 @@ func (r *Report) offer(e *event, sections []*Section, maxListed int, each eventW
 
 // pass reads the period once. each, unless nil, is given every event of every section.
 func (r *Report) pass(ctx context.Context, source *review.Source, q Request, e *event, each eventWriter) error {
+	if err := e.startSums(ctx, source, q.Kind, r.Period.Since); err != nil {
+		return err
+	}
 	source = r.counting(source)
 	offer := func(sections []*Section) error { return r.offer(e, sections, q.MaxListed, each) }
 	for entry, err := range source.Entries(ctx, review.Filter{Since: r.Period.Since, Until: r.Period.Until}) {

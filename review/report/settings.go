@@ -22,6 +22,11 @@ type Settings struct {
 	BaselineDays        int          `json:"baseline_days"`
 	LargeReadRows       int          `json:"large_read_rows"`
 	DenialBurst         int          `json:"denial_burst"`
+	BulkRows            int          `json:"bulk_rows"`
+	BulkSeconds         int          `json:"bulk_seconds"`
+
+	// RuleSums has the sum of each rule that rests on one.
+	RuleSums map[string]review.Limit `json:"-"`
 
 	Zone *time.Location `json:"-"`
 }

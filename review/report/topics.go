@@ -116,8 +116,9 @@ var stoppedByRules = &topic{
 
 var ruleMatches = &topic{
 	id: "rule_matches", title: "Matches of rules", findings: true,
-	about: "Every other record that a rule matched: alerts, dry runs, and statements that were confirmed.",
-	pick:  plain(func(e *event) bool { return len(e.Rule) > 0 && !e.WasStopped() }),
+	about: "Every other record that a rule matched: alerts, dry runs, and statements that were confirmed. " +
+		"Of a rule that rests on a sum, only those that reach it.",
+	pick: (*event).matchesRule,
 }
 
 var privilegedActivity = &topic{
