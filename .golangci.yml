@@ -140,7 +140,6 @@ linters:
             - sqlgloss/ship
             - sqlgloss/audit
             - sqlgloss/review/store
-            - sqlgloss/review/ocsf
         review:
           <<: *ours
           files: ["${config-path}/review/**", "!${config-path}/review/ask/**", "!$test"]

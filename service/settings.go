@@ -20,6 +20,7 @@ import (
 	"sqlgloss/proxy"
 	"sqlgloss/proxy/pin"
 	"sqlgloss/record"
+	"sqlgloss/review/ocsf"
 	"sqlgloss/ship"
 	"sqlgloss/sqlgraph/sqltext"
 )
@@ -120,7 +121,9 @@ func auditOptions(cfg config.Config, notify func(error), needed func(uint64) boo
 
 func shipOptions(cfg config.Config, logf func(string, ...any)) ship.Options {
 	o := ship.Options{Dir: cfg.Audit.Dir, ClickHouse: cfg.ClickHouse, Syslog: cfg.Audit.Syslog, Logf: logf}
-	o.OCSF = cfg.Audit.StreamFormat == "ocsf"
+	if cfg.Audit.StreamFormat == "ocsf" {
+		o.OCSF = ocsf.Encode
+	}
 	if cfg.Audit.Stdout {
 		o.Stdout = os.Stdout
 	}

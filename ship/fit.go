@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"sqlgloss/audit"
-	"sqlgloss/review/ocsf"
 )
 
 const (
@@ -31,16 +30,18 @@ func asRecord(line []byte, size int) []byte {
 	return fit(r, size, encodeRecord)
 }
 
-func asOCSF(line []byte, size int) []byte {
-	var r audit.Record
-	if audit.Decode(string(line), &r) != nil {
-		h, _ := audit.Peek(line) // the cursor has done so too
-		r = audit.Record{Seq: h.Seq, Time: h.Time, Event: "damaged"}
+func encodedBy(encode func(*audit.Record) []byte) form {
+	return func(line []byte, size int) []byte {
+		var r audit.Record
+		if audit.Decode(string(line), &r) != nil {
+			h, _ := audit.Peek(line) // the cursor has done so too
+			r = audit.Record{Seq: h.Seq, Time: h.Time, Event: "damaged"}
+		}
+		if event := encode(&r); len(event) <= size {
+			return event
+		}
+		return fit(r, size, encode)
 	}
-	if event := ocsf.Encode(&r); len(event) <= size {
-		return event
-	}
-	return fit(r, size, ocsf.Encode)
 }
 
 // fit makes a record take at most size bytes and stay JSON. It shortens the longest

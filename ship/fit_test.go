@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sqlgloss/audit"
+	"sqlgloss/review/ocsf"
 )
 
 func TestAnyRecordFitsAndStaysJSON(t *testing.T) {
@@ -34,7 +35,7 @@ func TestAnyRecordFitsAndStaysJSON(t *testing.T) {
 		line, err := json.Marshal(r)
 		must(t, err)
 		var event struct{ Unmapped audit.Record }
-		text := asOCSF(line, minOCSFSize/2)
+		text := encodedBy(ocsf.Encode)(line, minOCSFSize/2)
 		if json.Unmarshal(text, &event) != nil || len(text) > minOCSFSize/2 || !event.Unmapped.Cut {
 			t.Errorf("%s as OCSF: %.2000s", name, text)
 		}
@@ -55,7 +56,7 @@ func TestAnyRecordFitsAndStaysJSON(t *testing.T) {
 func TestAStreamCanBeOCSF(t *testing.T) {
 	dir := t.TempDir()
 	var out strings.Builder
-	s, err := New(Options{Dir: dir, Stdout: &out, OCSF: true, Logf: t.Logf})
+	s, err := New(Options{Dir: dir, Stdout: &out, OCSF: ocsf.Encode, Logf: t.Logf})
 	must(t, err)
 	w, err := audit.Open(dir, audit.Options{})
 	must(t, err)

@@ -24,7 +24,8 @@ type Options struct {
 	ClickHouse string    // a URL
 	Syslog     string    // udp://, tcp:// or tls://HOST:PORT, or unix://PATH
 	Stdout     io.Writer // gets each line as it stands in the log
-	OCSF       bool      // gives Syslog and Stdout each record as an event of that schema instead
+	// OCSF, if set, makes the event that Syslog and Stdout get in the place of each record.
+	OCSF func(*audit.Record) []byte
 	// Logf is told when a sink starts to fail, and when it works again.
 	Logf func(format string, args ...any)
 }
@@ -71,8 +72,8 @@ func New(o Options) (*Shipper, error) {
 	}
 	streams := map[string]transport{}
 	form := asRecord
-	if o.OCSF {
-		form = asOCSF
+	if o.OCSF != nil {
+		form = encodedBy(o.OCSF)
 	}
 	if o.Stdout != nil {
 		streams["stdout"] = &lineWriter{w: o.Stdout, form: form}
@@ -82,7 +83,7 @@ func New(o Options) (*Shipper, error) {
 		if err != nil {
 			return nil, err
 		}
-		if o.OCSF && syslog.maxSize < minOCSFSize {
+		if o.OCSF != nil && syslog.maxSize < minOCSFSize {
 			return nil, fmt.Errorf("syslog: OCSF events need a max_size of at least %d", minOCSFSize)
 		}
 		syslog.form = form
