@@ -30,6 +30,7 @@ func TestWhatMakesAnAlert(t *testing.T) {
 		matched("watch"), matched("draft", "draft-deny"), quoting,
 		decided(audit.Denied, "draft-deny", "no-drop"), decided(audit.Held, "ask-first"),
 		decided(audit.Confirmed, "ask-first"),
+		decided(audit.Denied), decided(audit.Denied, "draft-deny"), decided(audit.Confirmed), // the rest of a batch
 		matched("busy"), matched("busy"), matched("busy"), matched("busy"),
 		&audit.Record{Event: audit.EventChange}, &audit.Record{Event: audit.EventBypass},
 		&audit.Record{Event: audit.EventRecovery, Detail: json.RawMessage(`{"bytes":7}`)},

@@ -2,6 +2,7 @@ package alert
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -100,26 +101,32 @@ func ofEvent(e *review.Entry) *Alert {
 }
 
 // ofDecision leaves out what was only held: nothing has happened yet, and its client knows.
+// Every statement of a batch has its decision, but only one that a rule matched is told.
 func (j *judge) ofDecision(e *review.Entry) *Alert {
-	switch e.Decision {
-	case audit.Denied:
-		rule := j.decidedBy(e, policy.Deny)
+	if rule := j.actedOn(e, policy.Deny); e.Decision == audit.Denied && rule != "" {
 		return ofEntry(e, kindDenied, rule, "The rule "+rule+" denied it, so it did not run.")
-	case audit.Confirmed:
-		rule := j.decidedBy(e, policy.Confirm)
+	}
+	if rule := j.actedOn(e, policy.Confirm); e.Decision == audit.Confirmed && rule != "" {
 		return ofEntry(e, kindConfirmed, rule, "The rule "+rule+" held it, and the client confirmed it.")
 	}
 	return nil
 }
 
-// decidedBy names the first of the entry's rules that acts so, or all of them if none does any more.
-func (j *judge) decidedBy(e *review.Entry, action policy.Action) string {
+// actedOn names the first of the entry's rules that acts so, or else one that may have and is no longer known.
+func (j *judge) actedOn(e *review.Entry, action policy.Action) (gone string) {
 	for _, name := range e.Rule {
-		if rule := j.rules[name]; rule.Then == action && !rule.DryRun {
+		rule, known := j.rules[name]
+		if !known {
+			gone = cmp.Or(gone, name)
+		} else if rule.Then == action && !rule.DryRun {
 			return name
 		}
 	}
-	return strings.Join(e.Rule, ", ")
+	// The error shows that this very statement was denied, though a reload has since changed what the rule does.
+	if action == policy.Deny && e.ErrorCode != 0 && len(e.Rule) > 0 {
+		return cmp.Or(gone, e.Rule[0])
+	}
+	return gone
 }
 
 // ofRule takes a rule that it does not know, as after a restart without it, for one that alerts.
