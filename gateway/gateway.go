@@ -1,11 +1,12 @@
 // Package gateway is what a session does with each command: it has the command read, keeps
 // it in the journal, answers the proxy's own statements, and sends the records to the log.
 //
-//	session, on each client's goroutine                     recorder, one goroutine
+//	session, in each client's turn                          recorder, one goroutine
 //	read -> journal -> (server) -> outcome -> journal -> queue -> English, if owed -> append
 //
-// All that depends on a client's text is done on that client's goroutine, so its cost is that
-// client's. What reaches the queue is a masked record of bounded size. The recorder adds only
+// All that depends on a client's text is done in that client's turn, which leaves the relay's loop
+// before anything slow (proxy.Conn.WillWait), so its cost is that client's.
+// What reaches the queue is a masked record of bounded size. The recorder adds only
 // the model's wording of a new shape, and keeps the model to a share of its time (pace.go).
 //
 // Rules are applied between the reading and the journal (rules.go). A command that they stop is answered here,

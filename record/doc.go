@@ -25,7 +25,7 @@
 //
 // # Drafts
 //
-// A Connection works on its client's goroutine, ahead of the log. So it makes a [Draft], which
+// A Connection works while its client waits, ahead of the log. So it makes a [Draft], which
 // may lack two things: the English of a new shape, since the model takes milliseconds, and the
 // numbers of the records that it cites, since those may not be in the log yet. It cites them by
 // marks, which learn their numbers when the log takes the first record that has them.

@@ -2,7 +2,7 @@ package sqlgraph
 
 import "runtime"
 
-// A statement is read on its own client's goroutine, so its cost is that client's. Costly
+// A statement is read while its own client waits, so its cost is that client's. Costly
 // readings also take turns, across all clients. That bounds their memory, which for a parse is
 // hundreds of times the text, and leaves a processor to the ordinary statements, which never wait.
 const (
