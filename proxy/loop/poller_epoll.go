@@ -7,6 +7,7 @@ import (
 	"sync"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -95,10 +96,16 @@ func (p *poller) set(fd int, s *Socket) {
 	p.sockets[fd] = s
 }
 
-// block waits in the system, and returns the events that came.
+// block waits in the system, and returns the events that came. It does not tell the scheduler, which would
+// take the processor away only to give it back. The collector's signal ends the wait at once.
 func (p *poller) block(room []unix.EpollEvent, patience time.Duration) []unix.EpollEvent {
-	n, _ := unix.EpollWait(p.fd, room, int(patience.Milliseconds())) // only a signal makes it fail
-	return room[:max(n, 0)]
+	start := unsafe.Pointer(unsafe.SliceData(room))
+	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT,
+		uintptr(p.fd), uintptr(start), uintptr(len(room)), uintptr(patience.Milliseconds()), 0, 0)
+	if errno != 0 { // only a signal makes it fail
+		return nil
+	}
+	return room[:n]
 }
 
 // park waits as a goroutine does, until there are events or interrupt was called. It is for one loop at a time.
