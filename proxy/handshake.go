@@ -215,7 +215,7 @@ func (s *session) startClientTLS() error {
 	if err != nil {
 		return err
 	}
-	return s.client.startTLS(tls.Server(s.client.socket, s.options.ClientTLS))
+	return s.client.startTLS(tls.Server(s.client.socket, s.clientTLS()))
 }
 
 // sendLogin passes the client's answer on, with the capabilities of the server leg.

@@ -26,6 +26,7 @@ const password = "correct horse battery staple"
 func accounts(t *testing.T, s *testserver.Server) []string {
 	plugins := map[testserver.Kind][]string{
 		testserver.MariaDB: {"mysql_native_password", "ed25519"},
+		testserver.MySQL57: {"mysql_native_password", "sha256_password"},
 		testserver.MySQL84: {"mysql_native_password", "caching_sha2_password", "sha256_password"},
 		testserver.MySQL96: {"caching_sha2_password", "sha256_password"},
 	}[s.Kind]

@@ -57,7 +57,7 @@ func addMemoryGauges(registry *prometheus.Registry, s *Service) {
 func (m *monitor) serve() {
 	err := m.server.Serve(m.listener)
 	if !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, net.ErrClosed) {
-		m.server.ErrorLog.Printf("no longer serving /metrics and /healthz: %v", err)
+		m.server.ErrorLog.Printf("no longer serving /metrics, /readyz and /healthz: %v", err)
 	}
 }
 
@@ -74,11 +74,23 @@ func (m *monitor) close() {
 
 // readiness is health, and that the server can be reached.
 func (s *Service) readiness(w http.ResponseWriter, r *http.Request) {
-	if err := s.proxy.Reach(); err != nil {
-		http.Error(w, "the server cannot be reached: "+err.Error(), http.StatusServiceUnavailable)
+	err := s.proxy.Reach()
+	if s.unreachable.Swap(err != nil) != (err != nil) {
+		s.tellReach(err)
+	}
+	if err != nil { // it names addresses, and anyone may ask here
+		http.Error(w, "the server cannot be reached", http.StatusServiceUnavailable)
 		return
 	}
 	s.health(w, r)
+}
+
+func (s *Service) tellReach(err error) {
+	if err == nil {
+		s.messages.Info("the server can be reached again")
+	} else {
+		s.messages.Warnf("the server cannot be reached: %v", err)
+	}
 }
 
 // health leaves the server out of it: to restart the proxy would not bring that back.

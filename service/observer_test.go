@@ -130,7 +130,7 @@ func testChangesCiteTheirRecords(t *testing.T, server *testserver.Server) {
 		"change | INSERT INTO history VALUES (?) | history +1 ~0 -0",
 	)
 	want := audit.MatchedByGTID
-	if server.Kind == testserver.MySQL84 { // which has none unless it is told to
+	if server.Kind == testserver.MySQL84 || server.Kind == testserver.MySQL57 { // which have none unless told to
 		want = audit.MatchedByID
 	}
 	all := events(t, cfg.Audit.Dir, "change")
@@ -512,6 +512,9 @@ func testPrivileges(t *testing.T, server *testserver.Server) {
 // It leaves the server with other settings, so it comes last.
 func testOtherServerSettings(t *testing.T, server *testserver.Server) {
 	db := server.Database(t, observedSchema...)
+	if server.Kind == testserver.MySQL57 {
+		t.Skip("it has none of these settings")
+	}
 	server.Exec(t, "SET GLOBAL binlog_row_metadata = FULL")
 	if server.Kind == testserver.MariaDB {
 		server.Exec(t, "SET GLOBAL log_bin_compress = ON, log_bin_compress_min_len = 10")

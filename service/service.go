@@ -63,6 +63,7 @@ type Service struct {
 	owner    atomic.Pointer[handover.Owner]
 
 	stopping, handedOver atomic.Bool
+	unreachable          atomic.Bool // the server, at the last /readyz
 	// gaveUp is set when a retired process that must stop waits no longer for the log.
 	gaveUp   atomic.Bool
 	retiring sync.WaitGroup
@@ -188,7 +189,7 @@ func (s *Service) listen() error {
 // Addr returns the address of the first listener.
 func (s *Service) Addr() string { return s.listeners[0].Addr().String() }
 
-// MetricsAddr returns the address of /metrics and /healthz, or "" if they are off.
+// MetricsAddr returns the address of /metrics, /readyz and /healthz, or "" if they are off.
 func (s *Service) MetricsAddr() string {
 	if s.monitor == nil {
 		return ""

@@ -46,6 +46,7 @@ func TestMetrics(t *testing.T) {
 		`statements_total{kind="do",outcome="ok"} 1`, `statements_excluded_total 1`, `statement_duration_seconds_count 5`,
 		`explanations_total{source="rules"} 5`, `logins_total{outcome="ok"} 1`,
 		`logins_total{outcome="error"} 1`, `connections 1`, `connections_total 2`, `queue_depth 0`, `audit_writable 1`,
+		`statements_total{kind="delete",outcome="error"} 0`, `questions_total{outcome="error"} 0`,
 	} {
 		eventually(t, "the metrics have "+want,
 			func() bool { return strings.Contains(s.get(t, "/metrics"), "\nsqlgloss_"+want+"\n") })

@@ -27,6 +27,9 @@ var allModes = []string{"clear", "tls", "compressed"}
 func eachMode(t *testing.T, modes []string, test func(t *testing.T, s *testserver.Server, mode string)) {
 	testserver.Each(t, func(t *testing.T, s *testserver.Server) {
 		for _, mode := range modes {
+			if mode == "tls" && s.Kind == testserver.MySQL57 {
+				continue // today's drivers refuse its TLS, so there is no direct run to compare with
+			}
 			t.Run(mode, func(t *testing.T) { test(t, s, mode) })
 		}
 	})

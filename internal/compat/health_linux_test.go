@@ -47,6 +47,7 @@ func TestHealthChecksDoNotBlockTheProxy(t *testing.T) {
 			s.CreateUser(t, user, "IDENTIFIED BY '"+password+"'")
 			plugins := map[testserver.Kind][]string{
 				testserver.MariaDB: {"mysql_native_password", "ed25519"},
+				testserver.MySQL57: {"mysql_native_password", "sha256_password"},
 				testserver.MySQL84: {"mysql_native_password", "caching_sha2_password", "sha256_password"},
 				testserver.MySQL96: {"caching_sha2_password", "sha256_password"},
 			}[kind]

@@ -21,6 +21,9 @@ func modeFlags(client testserver.Kind, mode string) []string {
 	if mode == "tls" {
 		return []string{"--ssl-mode=REQUIRED"}
 	}
+	if client == testserver.MySQL57 {
+		return []string{"--ssl-mode=DISABLED", fmt.Sprint("--compress=", mode == "compressed")}
+	}
 	algorithm := map[string]string{"clear": "uncompressed", "compressed": "zlib", "zstd": "zstd,zlib"}[mode]
 	return []string{"--ssl-mode=DISABLED", "--get-server-public-key", "--compression-algorithms=" + algorithm}
 }
@@ -48,7 +51,7 @@ func TestCommandLine(t *testing.T) {
 	input := script(t, uploadFile(t)) + "DELIMITER //\nSELECT 1; SELECT * FROM missing; SELECT 2//\n"
 	eachClient(t, func(t *testing.T, s *testserver.Server, client testserver.Kind) {
 		modes := allModes
-		if client != testserver.MariaDB && s.Kind != testserver.MariaDB {
+		if client != testserver.MariaDB && s.Kind != testserver.MariaDB && s.Kind != testserver.MySQL57 {
 			modes = append(modes, "zstd")
 		}
 		for _, mode := range modes {
@@ -57,7 +60,7 @@ func TestCommandLine(t *testing.T) {
 					flags := append(modeFlags(client, mode), "-vv", "--table", "--column-type-info", "--show-warnings", "--force",
 						"--local-infile", "shop")
 					return output(program(t, client.Client(t), e.flags(flags...)...), input)
-				}, "item 600", "too far", "the end", "Records: 5000"))
+				}, "item 600", "too far", "the end", "5000 rows affected"))
 			})
 		}
 	})

@@ -85,9 +85,13 @@ func (c *Certificate) Write(t testing.TB, dir string) (certFile, keyFile string)
 	}
 	secret, err := x509.MarshalPKCS8PrivateKey(c.Key)
 	must(t, err)
+	key := &pem.Block{Type: "PRIVATE KEY", Bytes: secret}
+	if old, isRSA := c.Key.(*rsa.PrivateKey); isRSA { // MySQL 5.7 reads no other form
+		key = &pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(old)}
+	}
 	certFile = filepath.Join(dir, "cert.pem")
 	keyFile = filepath.Join(dir, "key.pem")
 	must(t, os.WriteFile(certFile, chain, 0o600))
-	must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret}), 0o600))
+	must(t, os.WriteFile(keyFile, pem.EncodeToMemory(key), 0o600))
 	return certFile, keyFile
 }

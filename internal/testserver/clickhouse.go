@@ -1,6 +1,7 @@
 package testserver
 
 import (
+	_ "embed"
 	"fmt"
 	"io"
 	"net"
@@ -40,6 +41,9 @@ const clickhouseUsers = `<yandex>
   </users>
 </yandex>`
 
+//go:embed chdb_server.py
+var chdbServer []byte
+
 // ClickHouse is a running ClickHouse server. The account default has no password.
 // The account reader, whose password is secret, can only read. The account shipper, with the same
 // password, can also insert.
@@ -61,8 +65,21 @@ func StartClickHouse(t testing.TB) *ClickHouse {
 	c.URL = "http://" + addr
 	must(t, os.WriteFile(filepath.Join(c.dir, "config.xml"), fmt.Appendf(nil, clickhouseConfig, c.dir, port), 0o600))
 	must(t, os.WriteFile(filepath.Join(c.dir, "users.xml"), []byte(clickhouseUsers), 0o600))
+	must(t, os.WriteFile(filepath.Join(c.dir, "server.py"), chdbServer, 0o600))
 	c.Restart(t)
 	return c
+}
+
+// command is Debian's server, or the current engine if SQLGLOSS_TEST_CHDB names a Python that has chdb.
+func (c *ClickHouse) command(t testing.TB) []string {
+	if python := os.Getenv("SQLGLOSS_TEST_CHDB"); python != "" {
+		return []string{Tool(t, python), "server.py", c.URL[strings.LastIndex(c.URL, ":")+1:]}
+	}
+	program := findUnder("/usr", "clickhouse-server") // Debian's is in sbin, which PATH may lack
+	if program == "" {
+		program = Tool(t, "clickhouse-server")
+	}
+	return []string{program, "--config-file=config.xml"}
 }
 
 // Kill ends the server as a crash would. Its data stays for Restart.
@@ -77,12 +94,9 @@ func (c *ClickHouse) Kill() {
 // Restart kills the server if it runs, and starts it again at the same address.
 func (c *ClickHouse) Restart(t testing.TB) {
 	t.Helper()
-	program := findUnder("/usr", "clickhouse-server") // Debian's is in sbin, which PATH may lack
-	if program == "" {
-		program = Tool(t, "clickhouse-server")
-	}
 	c.Kill()
-	shell := exec.Command("sh", "-c", `"$0" --config-file=config.xml >>log 2>&1 & read _; kill -9 $!; wait`, program)
+	const script = `"$0" "$@" >>log 2>&1 & read _; kill -9 $!; wait`
+	shell := exec.Command("sh", append([]string{"-c", script}, c.command(t)...)...)
 	shell.Dir = c.dir
 	var err error
 	c.lifeline, err = shell.StdinPipe()

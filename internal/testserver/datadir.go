@@ -15,7 +15,7 @@ func (k Kind) baseFlags(data string) []string {
 		"--no-defaults", "--datadir=" + data, "--innodb-buffer-pool-size=64M",
 		"--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=0", "--innodb-use-native-aio=0",
 	}
-	if k == MariaDB {
+	if k == MariaDB || k == MySQL57 {
 		flags = append(flags, "--innodb-log-file-size=16M")
 	} else {
 		flags = append(flags, "--innodb-redo-log-capacity=32M")

@@ -16,6 +16,7 @@ type Kind string
 // The kinds of server.
 const (
 	MariaDB Kind = "mariadb"
+	MySQL57 Kind = "mysql-5.7"
 	MySQL84 Kind = "mysql-8.4"
 	MySQL96 Kind = "mysql-9.6"
 )
@@ -24,7 +25,11 @@ const (
 func All() bool { return os.Getenv("SQLGLOSS_TEST_ALL") == "1" }
 
 // Kinds lists the servers that tests should cover: MySQL 9.6 only under All.
+// SQLGLOSS_TEST_SERVER names one in their place, which is how MySQL 5.7 gets the suites that suit it.
 func Kinds() []Kind {
+	if only := os.Getenv("SQLGLOSS_TEST_SERVER"); only != "" {
+		return []Kind{Kind(only)}
+	}
 	if All() {
 		return []Kind{MariaDB, MySQL84, MySQL96}
 	}

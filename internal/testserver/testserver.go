@@ -8,6 +8,8 @@
 //	                       before PATH itself and /opt/mysql-VERSION
 //	SQLGLOSS_TEST_REQUIRE  1 makes a missing program a failure instead of a skip
 //	SQLGLOSS_TEST_ALL      1 adds MySQL 9.6 and the slow suites
+//	SQLGLOSS_TEST_SERVER   one kind of server, in the place of the usual ones
+//	SQLGLOSS_TEST_CHDB     a Python that has chdb, whose engine then stands in for ClickHouse
 package testserver
 
 import (
@@ -92,7 +94,8 @@ func start(t testing.TB, kind Kind, flags []string) *Server {
 	must(t, os.CopyFS(filepath.Join(dir, "data"), os.DirFS(template)))
 	must(t, os.RemoveAll(filepath.Join(dir, "data", "auto.cnf"))) // each MySQL server needs a UUID of its own
 	s := &Server{Kind: kind, Dir: dir, Socket: filepath.Join(dir, "s"), flags: flags}
-	s.CertFile, s.KeyFile = Issue(t, Request{Hosts: []string{"localhost", "127.0.0.1"}}).Write(t, dir)
+	request := Request{Hosts: []string{"localhost", "127.0.0.1"}, RSA: kind == MySQL57} // whose yaSSL has no other
+	s.CertFile, s.KeyFile = Issue(t, request).Write(t, dir)
 	for attempt := 1; ; attempt++ { // another process may take the port first
 		s.Addr = FreeAddr(t)
 		_, s.Port, _ = net.SplitHostPort(s.Addr)
@@ -126,8 +129,11 @@ func (s *Server) run(t testing.TB) error {
 		// Errors are counted only with names, and no later flag can undo this one.
 		flags = append(flags, "--skip-name-resolve")
 	}
-	if s.Kind != MariaDB {
+	if s.Kind != MariaDB && s.Kind != MySQL57 { // these load no X plugin
 		flags = append(flags, "--mysqlx=OFF")
+	}
+	if s.Kind == MySQL57 { // conda-forge's build does not find its messages, and a binary log needs an id
+		flags = append(flags, "--lc-messages-dir="+filepath.Join(s.Kind.prefix(), "share", "mysql"), "--server-id=1")
 	}
 	if s.Kind == MySQL84 {
 		flags = append(flags, "--mysql-native-password=ON")
