@@ -72,7 +72,7 @@ func (e *Entry) Sentence() string {
 }
 
 // isExplained is true if the sentence is the record's own explanation.
-func (e *Entry) isExplained() bool { return e.Explanation != "" && !e.NotRun() && !e.WasStopped() }
+func (e *Entry) isExplained() bool { return e.Explanation != "" && !e.NotRun() }
 
 // isWordedWhenRead is true for the events whose records may lack their sentence, so that no line can be
 // ruled out by its words.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -25,6 +26,24 @@ func (s *served) shows(address, path, text string) bool {
 	page, err := io.ReadAll(response.Body)
 	s.must(err)
 	return response.StatusCode == http.StatusOK && strings.Contains(string(page), text)
+}
+
+// signOff signs in by the printed address, and signs off today.
+func (s *served) signOff(address, name string) {
+	jar, _ := cookiejar.New(nil)
+	client := &http.Client{Jar: jar}
+	response, err := client.Get(strings.Replace(address, "/?", "/review?", 1))
+	s.must(err)
+	defer response.Body.Close()
+	page, err := io.ReadAll(response.Body)
+	s.must(err)
+	form := url.Values{"verdict": {"signed_off"}, "name": {name}}
+	for _, field := range regexp.MustCompile(`name="(subject|seal)" value="([^"]*)"`).FindAllSubmatch(page, -1) {
+		form.Set(string(field[1]), string(field[2])) // the last form is the day's
+	}
+	marked, err := client.PostForm(strings.TrimSuffix(response.Request.URL.String(), "review")+"mark", form)
+	s.must(err)
+	s.must(marked.Body.Close())
 }
 
 func TestConsolesInServeAndBesideIt(t *testing.T) {
@@ -60,6 +79,8 @@ func TestConsolesInServeAndBesideIt(t *testing.T) {
 	if !s.shows(address, "/reports/pci", "Reads the log in the console.") {
 		t.Error("the second console's report lacks the first one's readings")
 	}
+	s.signOff(inside, "Ann Inside")
+	s.signOff(address, "Bob Beside")
 	said := bufio.NewReader(messages)
 	for _, step := range [][2]string{{"sensitive: {tables: [again]}", "reloaded"}, {"sensitive: {", "reload failed"}} {
 		s.must(os.WriteFile(settings, []byte(step[0]), 0o600))
@@ -77,5 +98,10 @@ func TestConsolesInServeAndBesideIt(t *testing.T) {
 	text := strings.Join(lines, "")
 	if err != nil || strings.Count(text, "is intact") != 3 || strings.Contains(text, "Unsealed") {
 		t.Errorf("verify: %v\n%s", err, text)
+	}
+	lines, err = s.audit("report", "pci", "--audit-dir", s.dir, "--json")
+	text = strings.Join(lines, "")
+	if err != nil || !strings.Contains(text, `: "Ann Inside"`) || !strings.Contains(text, `: "Bob Beside"`) {
+		t.Errorf("the report lacks a sign-off: %v", err)
 	}
 }

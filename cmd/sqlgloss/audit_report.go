@@ -135,7 +135,8 @@ Name your sensitive data and your accounts in the --config file of serve, or wit
 		"list at most `N` events of a section in HTML and JSON")
 	flags.BoolVar(&c.failOnFindings, "fail-on-findings", false,
 		fmt.Sprintf("exit with status %d if there is any finding", findingsStatus))
-	flags.StringVar(&c.recordDir, "record-dir", "", "also take reviewers' marks from this `folder`, as given to the console")
+	flags.StringVar(&c.recordDir, "record-dir", "",
+		"also take reviewers' marks from this `folder`, as given to the console")
 	c.add(cmd)
 	cmd.MarkFlagsMutuallyExclusive("json", "csv")
 	auditCommand.AddCommand(cmd)

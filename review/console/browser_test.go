@@ -14,6 +14,7 @@ import (
 
 	"sqlgloss/audit"
 	"sqlgloss/internal/logtest"
+	"sqlgloss/internal/testserver"
 )
 
 func TestInChromium(t *testing.T) {
@@ -60,6 +61,15 @@ func TestInChromium(t *testing.T) {
 			t.Errorf("the browser complains: %v", complaint)
 		}
 	}
+
+	log = logtest.New(t, "db-1")
+	log.Script(shopLog)
+	o := options(t, log)
+	o.Source = log.Ship(testserver.StartClickHouse(t).URL)
+	o.Dir = t.TempDir()
+	overTable := start(t, o)
+	b.visit(overTable.URL())
+	reviewOfADay(b, overTable)
 }
 
 func reviewOfADay(b *browser, c *running) {

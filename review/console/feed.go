@@ -19,6 +19,8 @@ const (
 	maxPages = 10
 	// longPeriod is too long to count minute by minute.
 	longPeriod = 31 * 24 * time.Hour
+	// shortestChart keeps a few matches from becoming one block.
+	shortestChart = 30 * time.Minute
 )
 
 // home leads to the last day, or to all of a log that is older.
@@ -173,6 +175,9 @@ func (v *visit) activityBy(f review.Filter, step time.Duration) (*page.Timeline,
 	if !v.filter.Since.IsZero() {
 		since = v.filter.Since
 		until = later(v.end(), last.Add(time.Second))
+	}
+	if v.filter.Since.IsZero() && until.Sub(since) < shortestChart {
+		since = until.Add(-shortestChart)
 	}
 	if step > time.Minute && until.Sub(since) < 24*time.Hour {
 		// The matches lie so close that bars are shorter than the step.

@@ -73,7 +73,7 @@ func (v *visit) Periods() (chips []chip) {
 
 var shortcuts = []struct{ text, key, value string }{
 	{"Writes", "writes", "true"}, {"Risky", "risk", "*"}, {"Failed", "outcome", "error"},
-	{"Slow", "min-duration", "250ms"}, {"Matched a rule", "rule", "*"},
+	{"Slow", "min-duration", "250ms"}, {"Rules", "rule", "*"},
 }
 
 // Chips are the common filters, and then each other one that is set out of sight.

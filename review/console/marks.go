@@ -121,7 +121,8 @@ func sentenceOf(j review.Judgement) string {
 	sentence := "Signs off " + j.Day + present.Leaving(j.Tally) + "."
 	if j.Finding != "" {
 		verdict := map[review.Verdict]string{review.Expected: "expected", review.NeedsAction: "needing action"}
-		sentence = fmt.Sprintf("Marks a finding of %s as %s (%s).", j.Day, verdict[j.Verdict], strings.TrimSuffix(j.About, "."))
+		about := strings.TrimSuffix(j.About, ".")
+		sentence = fmt.Sprintf("Marks a finding of %s as %s (%s).", j.Day, verdict[j.Verdict], about)
 	}
 	if j.Note != "" {
 		sentence += " Note: " + j.Note

@@ -201,7 +201,8 @@ func TestASlowReviewIsKeptWhileItIsMarked(t *testing.T) {
 	ann := start(t, o).as(annsToken)
 	now := time.Now()
 	day := report.DayOf(time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC))
-	r, err := report.Make(t.Context(), o.Source, report.Request{Kind: report.Whole, Period: day, Settings: o.Reports, Now: now})
+	q := report.Request{Kind: report.Whole, Period: day, Settings: o.Reports, Now: now}
+	r, err := report.Make(t.Context(), o.Source, q)
 	must(t, err)
 	form := formAfter(t, ann.want(shopDay, http.StatusOK), "DELETE FROM orders", "expected", "a drill")
 	ann.kept.Store(&keptReview{"2026-03-09", r})
@@ -291,7 +292,8 @@ func TestAReportsDownloadsAgreeWithItsPage(t *testing.T) {
 
 	names := map[string]bool{}
 	for _, path := range []string{
-		"/reports/pci?period=2026-03-09", "/reports/pci?period=2026-03", "/reports/pci?since=2026-03-09+01:00&until=2026-03-09",
+		"/reports/pci?period=2026-03-09", "/reports/pci?period=2026-03",
+		"/reports/pci?since=2026-03-09+01:00&until=2026-03-09",
 		"/export?until=2026-03-09", "/export?until=2026-03-10",
 	} {
 		response, err := http.DefaultClient.Do(c.request("GET", path+"&format=csv"))

@@ -68,10 +68,16 @@ func (f *Finding) About() string {
 		return f.Text
 	}
 	headline, _, _ := strings.Cut(cmp.Or(f.Entry.Summary, f.Entry.Explanation), "\n")
-	if f.Entry.User == "" {
+	who := f.Entry.User
+	switch {
+	case f.Entry.WasStopped():
+		who += ", stopped by a rule"
+	case f.Entry.IsStatement() && f.Entry.Outcome == audit.OutcomeError:
+		who += ", without success"
+	case who == "":
 		return page.Name(headline)
 	}
-	return page.Name(f.Entry.User + ": " + headline)
+	return page.Name(who + ": " + headline)
 }
 
 func (f *Finding) extend(log string, span review.Span) {

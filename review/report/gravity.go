@@ -60,7 +60,7 @@ func (e *event) gravityIn(t *topic) Gravity {
 	}
 	if at := slices.IndexFunc(gravestRisks, func(risk string) bool { return e.hasRisk(risk) }); at >= 0 {
 		ofRisk := gravestRisk - 2*Gravity(at)
-		if e.Outcome == audit.OutcomeError {
+		if e.Outcome == audit.OutcomeError || e.WasStopped() {
 			ofRisk -= onlyTried
 		}
 		gravity = max(gravity, ofRisk)

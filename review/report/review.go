@@ -254,6 +254,16 @@ func (v *Review) SubjectOfDay(d *Day) review.Subject {
 	return review.Subject{Day: d.Day, Logs: v.logs, Seen: d.extent, Tally: new(v.Tally)}
 }
 
+// SignedOff counts the days that are signed off in full.
+func (v *Review) SignedOff() (days int) {
+	for _, d := range v.Days {
+		if !d.State.IsOpen() {
+			days++
+		}
+	}
+	return days
+}
+
 // DayRun is a day, or several in a row that nobody has signed off.
 type DayRun struct {
 	Day
