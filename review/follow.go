@@ -164,7 +164,9 @@ func (w *watcher) findOpen(ctx context.Context) error {
 	f := w.filter
 	f.Since = later(f.Since, time.Now().Add(-openBefore))
 	f.Effects = []string{string(EffectUnknown)}
-	_, err := w.aside(f).all(ctx, func(e *Entry) bool {
+	recent := w.aside(f)
+	recent.narrow = lastParts
+	_, err := recent.all(ctx, func(e *Entry) bool {
 		if log := w.of(e.Log); restsOnTxn(e) && e.Seq <= log.after {
 			log.open[e.Txn] = &openWrites{partial: true}
 		}

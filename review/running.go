@@ -17,7 +17,13 @@ const (
 	longestRun = 24 * time.Hour
 	// shortestRun leaves a quick statement to the window in which it ended, and lets a store skip most lines.
 	shortestRun = 200 * time.Millisecond
+	// nearParts of a log, the one with the window's edge included, are read for that.
+	// On a busy server a day would be thousands of times a short window.
+	nearParts = 2
 )
+
+func firstParts(parts []store.Part) []store.Part { return parts[:min(len(parts), nearParts)] }
+func lastParts(parts []store.Part) []store.Part  { return parts[max(0, len(parts)-nearParts):] }
 
 // beyond gives the matches whose records lie outside the filter's times or numbers, oldest first.
 func (s *search) beyond(ctx context.Context) ([]*Entry, error) {
@@ -58,14 +64,16 @@ func (s *search) all(ctx context.Context, wanted func(*Entry) bool) (found []*En
 
 func (s *search) endedAfter(ctx context.Context) ([]*Entry, error) {
 	until := s.filter.Until
-	if until.IsZero() {
+	if until.IsZero() || until.After(time.Now()) {
 		return nil, nil
 	}
 	f := s.filter
 	f.Since = until
 	f.Until = until.Add(longestRun)
 	f.MinDuration = max(f.MinDuration, shortestRun)
-	return s.aside(f).all(ctx, func(e *Entry) bool {
+	after := s.aside(f)
+	after.narrow = firstParts
+	return after.all(ctx, func(e *Entry) bool {
 		return e.Time.Add(-time.Duration(e.DurationUS) * time.Microsecond).Before(until)
 	})
 }
@@ -84,11 +92,14 @@ func (s *search) begunBefore(ctx context.Context) ([]*Entry, error) {
 	f.Until = f.Since
 	f.Since = end.Add(-longestRun)
 	f.Events = []string{string(audit.EventBegin)}
-	begun, err := s.aside(f).all(ctx, func(*Entry) bool { return true })
+	before := s.aside(f)
+	before.narrow = lastParts
+	begun, err := before.all(ctx, func(*Entry) bool { return true })
 	if err != nil || len(begun) == 0 {
 		return nil, err
 	}
-	runs := Filter{Since: f.Since, Until: f.Until, Events: []string{string(audit.EventStart), string(audit.EventStop)}}
+	since := slices.MinFunc(begun, func(a, b *Entry) int { return a.Time.Compare(b.Time) }).Time
+	runs := Filter{Since: since, Until: f.Until, Events: []string{string(audit.EventStart), string(audit.EventStop)}}
 	ends, err := s.aside(runs).all(ctx, func(e *Entry) bool { return !audit.IsHandover(e.Detail) })
 	return slices.DeleteFunc(begun, func(e *Entry) bool {
 		return slices.ContainsFunc(ends, func(end *Entry) bool { return end.Log == e.Log && end.Seq > e.Seq })

@@ -17,6 +17,8 @@ type search struct {
 	skipEffects bool
 	// sideBySide is the number of logs that are read at once, and share the memory of a search.
 	sideBySide int
+	// narrow, if set, chooses among the parts of each log.
+	narrow func([]store.Part) []store.Part
 }
 
 func (s *Source) newSearch(f Filter) *search {
@@ -47,6 +49,9 @@ func (s *search) entries(ctx context.Context) iter.Seq2[*Entry, error] {
 		parts, err := c.Parts(ctx)
 		if err != nil {
 			return failed(err)
+		}
+		if s.narrow != nil {
+			parts = s.narrow(parts)
 		}
 		streams = append(streams, s.stream(ctx, c, parts))
 	}

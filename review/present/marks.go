@@ -19,8 +19,13 @@ func Said(m review.Mark) string {
 
 // Leaving says what a sign-off left undone, as the end of a sentence. It is empty if nothing was.
 func Leaving(t *review.Tally) string {
-	if t == nil || t.Open+t.NeedsAction == 0 {
+	switch {
+	case t == nil || t.Open+t.NeedsAction == 0:
 		return ""
+	case t.NeedsAction == 0:
+		return " with " + Count(t.Open, "finding") + " not reviewed"
+	case t.Open == 0:
+		return " with " + Count(t.NeedsAction, "finding") + " needing action"
 	}
 	return fmt.Sprintf(" with %s not reviewed and %s needing action", Count(t.Open, "finding"), Number(t.NeedsAction))
 }
