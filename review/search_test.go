@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -52,6 +53,9 @@ func TestSearch(t *testing.T) {
 	paris, err := time.LoadLocation("Europe/Paris")
 	must(t, err)
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
+		if filepath.Base(path) == "views" {
+			return // another test's
+		}
 		var source *Source
 		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
 			var out strings.Builder

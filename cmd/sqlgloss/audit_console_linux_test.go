@@ -13,6 +13,10 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
+
+	"sqlgloss/internal/logtest"
+	"sqlgloss/internal/testserver"
 )
 
 // shows signs in by the printed address, and reports whether a page has the text.
@@ -29,21 +33,21 @@ func (s *served) shows(address, path, text string) bool {
 }
 
 // signOff signs in by the printed address, and signs off today.
-func (s *served) signOff(address, name string) {
+func signOff(t *testing.T, address, name string) {
 	jar, _ := cookiejar.New(nil)
 	client := &http.Client{Jar: jar}
 	response, err := client.Get(strings.Replace(address, "/?", "/review?", 1))
-	s.must(err)
+	logtest.Must(t, err)
 	defer response.Body.Close()
 	page, err := io.ReadAll(response.Body)
-	s.must(err)
+	logtest.Must(t, err)
 	form := url.Values{"verdict": {"signed_off"}, "name": {name}}
 	for _, field := range regexp.MustCompile(`name="(subject|seal)" value="([^"]*)"`).FindAllSubmatch(page, -1) {
 		form.Set(string(field[1]), string(field[2])) // the last form is the day's
 	}
 	marked, err := client.PostForm(strings.TrimSuffix(response.Request.URL.String(), "review")+"mark", form)
-	s.must(err)
-	s.must(marked.Body.Close())
+	logtest.Must(t, err)
+	logtest.Must(t, marked.Body.Close())
 }
 
 func TestConsolesInServeAndBesideIt(t *testing.T) {
@@ -79,8 +83,8 @@ func TestConsolesInServeAndBesideIt(t *testing.T) {
 	if !s.shows(address, "/reports/pci", "Reads the log in the console.") {
 		t.Error("the second console's report lacks the first one's readings")
 	}
-	s.signOff(inside, "Ann Inside")
-	s.signOff(address, "Bob Beside")
+	signOff(t, inside, "Ann Inside")
+	signOff(t, address, "Bob Beside")
 	said := bufio.NewReader(messages)
 	for _, step := range [][2]string{{"sensitive: {tables: [again]}", "reloaded"}, {"sensitive: {", "reload failed"}} {
 		s.must(os.WriteFile(settings, []byte(step[0]), 0o600))
@@ -103,5 +107,34 @@ func TestConsolesInServeAndBesideIt(t *testing.T) {
 	text = strings.Join(lines, "")
 	if err != nil || !strings.Contains(text, `: "Ann Inside"`) || !strings.Contains(text, `: "Bob Beside"`) {
 		t.Errorf("the report lacks a sign-off: %v", err)
+	}
+}
+
+// A console that cannot add to the log keeps its marks in a folder of its own.
+func TestReportsFindMarksBesideTheLog(t *testing.T) {
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	store := testserver.StartClickHouse(t)
+	log := logtest.New(t, "db-1")
+	log.Add(log.Statement(time.Now(), "ann@10.0.1.5", "DROP TABLE payroll"))
+	log.Ship(store.URL)
+	for name, flags := range map[string][]string{
+		"Ann Over ClickHouse": {"--clickhouse", store.URL},
+		"Bob With A Copy":     {"--audit-dir", log.Dir, "--record-dir", t.TempDir()},
+	} {
+		console := exec.Command("sqlgloss", append([]string{"audit", "console", "--listen=:0"}, flags...)...)
+		printed, err := console.StdoutPipe()
+		logtest.Must(t, err)
+		logtest.Must(t, console.Start())
+		t.Cleanup(func() { _ = console.Process.Kill() })
+		first, err := bufio.NewReader(printed).ReadString('\n')
+		logtest.Must(t, err)
+		signOff(t, strings.TrimSpace(strings.TrimPrefix(first, "The console is at")), name)
+		logtest.Must(t, console.Process.Signal(syscall.SIGTERM))
+		logtest.Must(t, console.Wait())
+
+		sheet, err := exec.Command("sqlgloss", append([]string{"audit", "report", "pci", "--csv"}, flags...)...).Output()
+		if err != nil || !strings.Contains(string(sheet), ",signed_off,"+name) {
+			t.Errorf("with %q the report is %v:\n%s", flags, err, sheet)
+		}
 	}
 }
