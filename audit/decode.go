@@ -236,8 +236,9 @@ func (d *decoder) number() uint64 {
 
 func (d *decoder) object() string {
 	start := d.rest()
-	if d.flatObject() {
-		return start[:len(start)-len(d.rest())]
+	if n := flatObjectLen(start); n > 0 {
+		d.at += n
+		return start[:n]
 	}
 	var raw json.RawMessage
 	if !strings.HasPrefix(start, "{") || json.NewDecoder(strings.NewReader(start)).Decode(&raw) != nil {
@@ -248,29 +249,54 @@ func (d *decoder) object() string {
 	return start[:len(raw)]
 }
 
-// flatObject skips an object of strings and whole numbers, as every imported record has one.
-func (d *decoder) flatObject() bool {
-	inner := *d
-	inner.check(inner.take('{'))
-	for more := true; more && !inner.failed; more = inner.take(',') {
-		inner.text()
-		inner.check(inner.take(':'))
-		if strings.HasPrefix(inner.rest(), `"`) {
-			inner.text()
-		} else {
-			inner.digits()
+// flatObjectLen measures an object of strings without escapes and of whole numbers, as
+// every imported record has one. It gives 0 if text starts with anything else.
+func flatObjectLen[T string | json.RawMessage](text T) int {
+	if len(text) == 0 || text[0] != '{' {
+		return 0
+	}
+	for at := 1; ; at++ {
+		at = plainStringEnd(text, at)
+		if at+1 >= len(text) || text[at] != ':' {
+			return 0
+		}
+		at++
+		switch first := text[at]; {
+		case first == '0':
+			at++
+		case isDigit(first):
+			for at < len(text) && isDigit(text[at]) {
+				at++
+			}
+		default:
+			at = plainStringEnd(text, at)
+		}
+		switch {
+		case at >= len(text):
+			return 0
+		case text[at] == '}':
+			return at + 1
+		case text[at] != ',':
+			return 0
 		}
 	}
-	if inner.failed || !inner.take('}') {
-		return false
-	}
-	d.at = inner.at
-	return true
 }
 
-func isFlatObject(text string) bool {
-	d := decoder{line: text}
-	return !hasControl(text) && d.flatObject() && d.rest() == ""
+// plainStringEnd gives the place after a string without escapes, or else the length of text.
+func plainStringEnd[T string | json.RawMessage](text T, at int) int {
+	if at >= len(text) || text[at] != '"' {
+		return len(text)
+	}
+	for at++; at < len(text) && text[at] >= ' ' && text[at] != '\\'; at++ {
+		if text[at] == '"' {
+			return at + 1
+		}
+	}
+	return len(text)
+}
+
+func isFlatObject(text json.RawMessage) bool {
+	return len(text) > 0 && flatObjectLen(text) == len(text)
 }
 
 func (d *decoder) param() Param {

@@ -19,6 +19,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add(`{"v":1,"seq":2,"params":[-1.50,0,1e3,null],"later":{"a":[]},"hash":"x"}`)
 	f.Add(`{"v":1,"seq":2,"time":"2026-02-29T00:00:00.000000Z","hash":"x"}`)
 	f.Add(`{"v":1,"seq":2,"time":"2028-02-29T23:59:59.999999Z","sql":"\\","reads":["a\"]"],"rows":0,"hash":"x"}`)
+	f.Add(`{"v":1,"seq":2,"detail":{"a":"b","c":0,"d":10},"hash":"x"}`)
 	picker := NewPicker("user", "reads", "writes", "rows", "indirect")
 	f.Fuzz(func(t *testing.T, line string) {
 		_, _ = Peek([]byte(line))

@@ -135,7 +135,7 @@ func (e rawEncoder) Encode(v any) error {
 		_, err := io.WriteString(e.w, p.Value)
 		return err
 	}
-	if object, ok := v.(*json.RawMessage); ok && isFlatObject(string(*object)) {
+	if object, ok := v.(*json.RawMessage); ok && isFlatObject(*object) {
 		_, err := e.w.Write(*object)
 		return err
 	}

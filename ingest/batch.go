@@ -48,14 +48,17 @@ func newBatch() *batch {
 }
 
 func (b *batch) recycle() {
-	clear(b.items)
+	clear(b.items[:batchItems])
 	spareItems.Put((*[batchItems]item)(b.items[:batchItems]))
 }
 
-func (b *batch) add(it item) (full bool) {
-	b.items = append(b.items, it)
-	if it.entry != nil {
-		b.bytes += len(it.entry.Text)
+func (b *batch) add(entry *serverlog.Entry, damage *serverlog.Damage) (full bool) {
+	b.items = b.items[:len(b.items)+1] // an item is large, and already zero
+	it := &b.items[len(b.items)-1]
+	it.entry = entry
+	it.damage = damage
+	if entry != nil {
+		b.bytes += len(entry.Text)
 	}
 	return len(b.items) == batchItems || b.bytes >= batchBytes
 }
@@ -85,7 +88,7 @@ func (im *Importer) read(ctx context.Context, files []serverlog.Input, batches c
 				err = entryErr
 				break
 			}
-			if !b.add(item{damage: damage, entry: entry}) {
+			if !b.add(entry, damage) {
 				continue
 			}
 			if !send(b) {

@@ -48,33 +48,36 @@ func writeSlowLog(b *testing.B, path string) {
 	must(b, f.Close())
 }
 
-// BenchmarkSlowLog runs the sqlgloss on PATH and pt-query-digest on one log, and fails if their counts differ.
+// timed runs cmd, and adds its seconds to times.
+func timed(b *testing.B, cmd *exec.Cmd, times *[]float64) []byte {
+	start := time.Now()
+	output, err := cmd.Output()
+	must(b, err)
+	*times = append(*times, time.Since(start).Seconds())
+	return output
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// BenchmarkSlowLog runs the sqlgloss on PATH and pt-query-digest on one log, in turns, and gives the medians.
+// It fails if their counts differ.
 func BenchmarkSlowLog(b *testing.B) {
 	path := filepath.Join(b.TempDir(), "slow.log")
 	writeSlowLog(b, path)
-	var ours, theirs []uint64
-	report := func(b *testing.B) { b.ReportMetric(benchEntries*float64(b.N)/b.Elapsed().Seconds(), "entries/s") }
-	for _, model := range []string{"true", "false"} {
-		b.Run("model="+model, func(b *testing.B) {
-			var f *folder
-			for b.Loop() {
-				f = newFolder(b)
-				args := []string{"audit", "import", "--explain-model=" + model, "--audit-dir", f.opts.Dir, path}
-				must(b, exec.Command("sqlgloss", args...).Run())
+	var model, rules, digest []float64
+	for b.Loop() {
+		theirs := digestCounts(b, timed(b, digestCommand(b, path), &digest))
+		for flag, times := range map[string]*[]float64{"--explain-model=true": &model, "--explain-model=false": &rules} {
+			f := newFolder(b)
+			timed(b, exec.Command("sqlgloss", "audit", "import", flag, "--audit-dir", f.opts.Dir, path), times)
+			if ours := shapeCounts(b, f.source()); !slices.Equal(ours, theirs) {
+				b.Fatalf("the shapes ran %v times, and for pt-query-digest %v", ours, theirs)
 			}
-			report(b)
-			ours = shapeCounts(b, f.source())
-		})
-	}
-	b.Run("pt-query-digest", func(b *testing.B) {
-		for b.Loop() {
-			output, err := digestCommand(b, path).Output()
-			must(b, err)
-			theirs = digestCounts(b, output)
 		}
-		report(b)
-	})
-	if ours != nil && theirs != nil && !slices.Equal(ours, theirs) {
-		b.Fatalf("the shapes ran %v times, and for pt-query-digest %v", ours, theirs)
 	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(digest)/median(model), "times-as-fast")
+	b.ReportMetric(benchEntries/median(model), "model-entries/s")
+	b.ReportMetric(benchEntries/median(rules), "rules-entries/s")
+	b.ReportMetric(benchEntries/median(digest), "pt-entries/s")
 }

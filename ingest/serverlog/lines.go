@@ -63,7 +63,11 @@ func (r *lines) next() (line, bool) {
 		r.err = fmt.Errorf("line %d: reading stops here: %w", r.count, err)
 		return line{}, false
 	}
-	return line{text: strings.TrimRight(string(text), "\r\n"), number: r.count, cut: cut, last: r.ended}, len(text) > 0
+	end := len(text)
+	for end > 0 && (text[end-1] == '\n' || text[end-1] == '\r') {
+		end--
+	}
+	return line{text: string(text[:end]), number: r.count, cut: cut, last: r.ended}, len(text) > 0
 }
 
 // readLine's text is valid until the next call.

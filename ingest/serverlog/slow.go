@@ -280,7 +280,12 @@ func join(lines []line) string {
 	if len(lines) == 1 {
 		return lines[0].text
 	}
+	size := 0
+	for _, line := range lines {
+		size += len(line.text) + 1
+	}
 	var b block
+	b.text.Grow(size)
 	for _, line := range lines {
 		b.add(line)
 	}
