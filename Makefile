@@ -4,7 +4,7 @@ MODULES := . demo research
 # Without this tag, the demo's embedded database needs a C++ compiler and ICU.
 TAGS := gms_pure_go
 
-.PHONY: build demo test lint tidy compat bench dist clean
+.PHONY: build demo test test-arm64 lint tidy compat bench dist clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/sqlgloss ./cmd/sqlgloss
@@ -20,6 +20,13 @@ test:
 		$(GO) -C $$module run gotest.tools/gotestsum@v1.13.0 --format-hide-empty-pkg -- \
 			-tags $(TAGS) -timeout 15m ./... || status=1; \
 	done; exit $$status
+
+# The NEON kernels and the arm64 program, on any Linux with qemu-user and MariaDB.
+ARM64 := CGO_ENABLED=0 GOOS=linux GOARCH=arm64
+test-arm64:
+	$(ARM64) $(GO) test -trimpath -vet=asmdecl -exec qemu-aarch64 ./model/kernel ./audit/shabatch
+	$(ARM64) $(GO) build -trimpath -o bin/sqlgloss-arm64 ./cmd/sqlgloss
+	SQLGLOSS_TEST_ARM64=$(CURDIR)/bin/sqlgloss-arm64 $(GO) test -count 1 ./internal/emulated
 
 # Every server and client, and MariaDB's own tests. See docs/compatibility.md.
 compat:
