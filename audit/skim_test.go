@@ -81,7 +81,7 @@ func (l *sealedLog) spoil(random *rand.Rand, key *secret) {
 		return
 	}
 	at := random.IntN(len(lines))
-	switch random.IntN(8) {
+	switch random.IntN(9) {
 	case 0:
 		text := []byte(lines[at])
 		text[len(text)-1-random.IntN(len(text)>>random.IntN(2))] = "0aA\"x"[random.IntN(5)]
@@ -102,6 +102,8 @@ func (l *sealedLog) spoil(random *rand.Rand, key *secret) {
 		l.stripSeals(day)
 	case 7:
 		l.days[day] = lines[at:]
+	case 8:
+		l.days[day] = lines[:len(lines)-1] // its last seal
 	}
 	if how := random.IntN(3); how > 0 {
 		l.rechain([]*secret{nil, key}[how-1])
