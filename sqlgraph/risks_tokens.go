@@ -77,11 +77,12 @@ func risksOfKind(s *sqltext.Statement, kind sqlkind.Kind) risk.Set {
 	return when(kind.Has(sqlkind.Drops) && !s.Is(1, "TEMPORARY"), risk.Drop)
 }
 
-// dropsData reports whether an ALTER TABLE drops or empties any part of the table.
+// dropsData reports whether an ALTER TABLE drops or empties any part of the table. A default, a foreign key and a
+// check hold no data, and frameworks drop and add them again at each change of a column.
 func dropsData(s *sqltext.Statement) bool {
 	for i := range s.Tokens {
 		empties := s.IsAny(i, "TRUNCATE", "DISCARD") && s.IsAny(i+1, "PARTITION", "TABLESPACE")
-		if empties || s.Is(i, "DROP") && !s.Is(i+1, "DEFAULT") {
+		if empties || s.Is(i, "DROP") && !s.IsAny(i+1, "DEFAULT", "FOREIGN", "CHECK") {
 			return true
 		}
 	}
@@ -96,6 +97,9 @@ func risksOfSettings(s *sqltext.Statement) (risks risk.Set) {
 		}
 		name := strings.ToLower(s.Name(i))
 		name = name[strings.LastIndexByte(name, '.')+1:]
+		if name == "binlog_format" && isOwnSetting(s) {
+			continue // its changes are logged all the same, and checksum tools need it
+		}
 		for part := range strings.SplitSeq(name, "_") {
 			isLog := part == "log" || part == "logs" || part == "binlog" || part == "audit"
 			risks |= when(isLog && !strings.HasPrefix(name, "innodb_") || name == "long_query_time", risk.LoggingChange)
@@ -104,6 +108,17 @@ func risksOfSettings(s *sqltext.Statement) (risks risk.Set) {
 		risks |= when(isAuditFile || strings.HasSuffix(name, "_log_file"), risk.ServerFile)
 	}
 	return risks
+}
+
+// isOwnSetting reports a SET in which nothing reaches beyond the connection.
+func isOwnSetting(s *sqltext.Statement) bool {
+	for i := range s.Tokens {
+		word := strings.ToLower(s.Raw(i))
+		if strings.Contains(word, "global") || strings.Contains(word, "persist") {
+			return false
+		}
+	}
+	return true
 }
 
 // risksOfCalls judges the functions and clauses of a read, a write or an expression.
