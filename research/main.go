@@ -19,7 +19,8 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	root := &cobra.Command{Use: "reproduce", SilenceUsage: true}
-	root.AddCommand(wikiSQLCommand(), stackOverflowCommand(), splitCommand(), transformerCommand(), scoreCommand())
+	root.AddCommand(wikiSQLCommand(), tableCommand(), stackOverflowCommand())
+	root.AddCommand(splitCommand(), transformerCommand(), scoreCommand())
 	if root.ExecuteContext(ctx) != nil {
 		os.Exit(1)
 	}

@@ -21,9 +21,10 @@ const (
 )
 
 // Variant is one row of the paper's table. With no hops, the encoder reads the
-// SQL as a sequence.
+// SQL as a sequence or as a tree.
 type Variant struct {
 	Hops       int
+	Tree       bool
 	SuperNode  bool // the graph's vector is an added node's (NGE), not a max-pool (PGE)
 	Undirected bool
 	Copies     bool
@@ -34,6 +35,7 @@ type Variant struct {
 var Variants = map[string]Variant{
 	"seq2seq":        {},
 	"seq2seq-copy":   {Copies: true},
+	"tree2seq":       {Tree: true},
 	"nge":            {Hops: 6, SuperNode: true},
 	"pge":            {Hops: 6},
 	"pge-undirected": {Hops: 6, Undirected: true},
@@ -65,9 +67,12 @@ func New(v Variant, pairs []Pair, seed uint64) *Network {
 	n := &Network{variant: v, vocabulary: newVocabulary(pairs), params: ps}
 	size := len(n.vocabulary.words)
 	n.embeddings = ps.Normal("embeddings", size, width, 1)
-	if v.Hops > 0 {
+	switch {
+	case v.Hops > 0:
 		n.encode = n.newGraphEncoder()
-	} else {
+	case v.Tree:
+		n.encode = n.newTreeEncoder()
+	default:
 		n.encode = n.newSequenceEncoder()
 	}
 	n.narrow = ps.Linear("narrow", 2*width, width, 1)

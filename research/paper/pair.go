@@ -13,6 +13,16 @@ type Pair struct {
 	Edges  [][2]int // from, to
 	Text   []string
 	Values map[string][]string // the words that each placeholder stands for
+	// Phrases are the inner nodes of the syntax tree, each after its children, which are places in SQL and then in
+	// Phrases, as one list. Only WikiSQL's pairs have these two.
+	Phrases    [][]int
+	Conditions int
+}
+
+// addPhrase returns the new phrase's place. SQL must be whole.
+func (p *Pair) addPhrase(children ...int) int {
+	p.Phrases = append(p.Phrases, children)
+	return len(p.SQL) + len(p.Phrases) - 1
 }
 
 func (p *Pair) addNode(label []string, from ...int) int {

@@ -31,6 +31,7 @@ func TestEqualConstraintsShareANode(t *testing.T) {
 			fmt.Sprint(p.Nodes, p.Edges),
 			"[[select] [firm] [count] [and] [assets] [> val_0] [sales]] [[0 1] [1 2] [0 3] [3 4] [4 5] [3 6] [6 5]]",
 		},
+		{fmt.Sprint(p.Phrases), "[[0 1 2] [3 4 5 6] [7 8 9 10] [12 13] [11 14]]"},
 		{strings.Join(p.Text, " "), "how many firms have assets and sales above val_0 ?"},
 		{
 			strings.Join(p.Restore(Template(p)), " "),

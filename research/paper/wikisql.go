@@ -61,6 +61,7 @@ func (row wikiRow) pair() Pair {
 		parent = p.addNode([]string{"and"}, parent)
 	}
 	var values []string
+	ends := []int{len(p.SQL)} // of the select list, and of each condition
 	for i, cond := range row.SQL.Conds {
 		value := strings.Join(tokenise(fmt.Sprint(cond[2])), " ")
 		if !slices.Contains(values, value) {
@@ -71,6 +72,7 @@ func (row wikiRow) pair() Pair {
 		name := row.column(int(cond[0].(float64)))
 		constraint := []string{operators[int(cond[1].(float64))], placeholder}
 		p.SQL = slices.Concat(p.SQL, []string{[]string{"where", "and"}[min(i, 1)]}, name, constraint)
+		ends = append(ends, len(p.SQL))
 
 		column := p.addNode(name, parent)
 		shared := slices.IndexFunc(p.Nodes, func(label []string) bool { return slices.Equal(label, constraint) })
@@ -80,8 +82,27 @@ func (row wikiRow) pair() Pair {
 			p.addNode(constraint, column)
 		}
 	}
+	p.parse(ends)
+	p.Conditions = len(row.SQL.Conds)
 	p.Text = withPlaceholders(tokenise(row.Question), p.Values)
 	return p
+}
+
+// parse makes the tree: a query is its select list and its filter, and a filter its conditions.
+func (p *Pair) parse(ends []int) {
+	var parts []int
+	word := 0
+	for _, end := range ends {
+		var words []int
+		for ; word < end; word++ {
+			words = append(words, word)
+		}
+		parts = append(parts, p.addPhrase(words...))
+	}
+	if len(parts) > 1 {
+		parts = []int{parts[0], p.addPhrase(parts[1:]...)}
+	}
+	p.addPhrase(parts...)
 }
 
 // withPlaceholders replaces, at each place, the longest value that stands there.
