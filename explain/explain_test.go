@@ -148,7 +148,7 @@ func TestVoice(t *testing.T) {
 			explain.ByModel,
 		},
 		{"UPDATE products SET price=price*1.1 WHERE stock<10",
-			"Multiplies price by 1.1 in the products whose stock is less than 10.", explain.ByModel},
+			"Multiplies price by 1.1 in the products whose stock is below 10.", explain.ByModel},
 		{"DELETE FROM orders", "Deletes every row of orders.", explain.ByModel},
 		{"GRANT SELECT ON shop.* TO 'report'@'%'", "Lets the account report, from any host, read every table in shop.",
 			explain.ByRules},

@@ -104,8 +104,7 @@ func accountsFor(summary *rules.Node, conditions [][2]*rules.Node) bool {
 	told := 0
 	hasSign := summary.Concept == "brief" || summary.Has("adds-some")
 	for _, ways := range conditions {
-		full, bare := ways[0], ways[1]
-		if contains(summary, full) || contains(summary, bare) || full.Concept == "any" && contains(summary, full.Args[0]) {
+		if spellsOut(summary, ways[0]) || spellsOut(summary, ways[1]) {
 			told++
 		}
 	}
@@ -124,6 +123,9 @@ func accountsFor(summary *rules.Node, conditions [][2]*rules.Node) bool {
 	return hasSign && (told == len(conditions) || isOfNoTable && summary.Has("some-groups"))
 }
 
-func contains(graph, part *rules.Node) bool {
-	return graph == part || slices.ContainsFunc(graph.Args, func(arg *rules.Node) bool { return contains(arg, part) })
+// spellsOut reports whether a graph holds a condition, or what stands for it after a noun: "whose", "that has".
+func spellsOut(graph, condition *rules.Node) bool {
+	found := false
+	graph.Walk(func(n *rules.Node) { found = found || n == condition || n.Restates == condition })
+	return found || condition.Concept == "any" && spellsOut(graph, condition.Args[0])
 }

@@ -35,22 +35,21 @@ func generated(n int, visit func(sql string, rng *rand.Rand)) {
 	}
 }
 
-func TestTheGeneratorsSentencesPassOnEveryScale(t *testing.T) {
-	scales := []rules.Scale{rules.Plain, rules.Time, rules.Level, rules.Amount, rules.Age}
+func TestTheGeneratorsSentencesPassInEveryWording(t *testing.T) {
 	generated(3000, func(sql string, rng *rand.Rand) {
 		o := outline.Of(build(t, sql))
-		anyScale := func(n *rules.Node) rules.Scale {
+		anyForm := func(n *rules.Node) rules.Form {
 			if n.Scale == rules.Time {
-				return rules.Time
+				return rules.FormOn(n, rules.Time)
 			}
-			return scales[rng.IntN(len(scales))]
+			return rules.Forms(n)[rng.IntN(len(rules.Forms(n)))]
 		}
 		for _, line := range o.Lines {
-			if sentence := rules.WordOn(line.Graph, anyScale); !States(sentence, line.Graph) {
+			if sentence := rules.WordWith(line.Graph, anyForm); !States(sentence, line.Graph) {
 				t.Errorf("%s\nrejected: %s", sql, rules.Spell(sentence))
 			}
 		}
-		summary := rules.WordOn(o.Summary, anyScale)
+		summary := rules.WordWith(o.Summary, anyForm)
 		if !Summarises(summary, o) || o.Summary.Words > prose.SummaryWords {
 			t.Errorf("%s\nbad summary: %s", sql, rules.Spell(summary))
 		}
@@ -142,7 +141,7 @@ func TestASummaryMustKeepWhatDecidesTheResult(t *testing.T) {
 
 func TestATimeIsNeverLowest(t *testing.T) {
 	graph := outline.Of(build(t, "SELECT id FROM users ORDER BY created_at")).Lines[0].Graph
-	sentence := rules.WordOn(graph, func(*rules.Node) rules.Scale { return rules.Level })
+	sentence := rules.WordWith(graph, func(n *rules.Node) rules.Form { return rules.FormOn(n, rules.Level) })
 	if States(sentence, graph) {
 		t.Errorf("accepted: %s", rules.Spell(sentence))
 	}

@@ -179,7 +179,10 @@ func TestNearMissesNeverShareAnExplanation(t *testing.T) {
 			"ORDER BY age, id", "ORDER BY id, age", "GROUP BY city", "WHERE age > 2 GROUP BY city",
 			"GROUP BY city HAVING age > 2", "FOR UPDATE",
 		} {
-			statements = append(statements, "SELECT "+item+" FROM users "+rest)
+			isOneRow := strings.HasSuffix(item, ")")
+			if !isOneRow || !strings.HasPrefix(rest, "ORDER") { // one row has no order
+				statements = append(statements, "SELECT "+item+" FROM users "+rest)
+			}
 		}
 	}
 	for _, item := range []string{"a - b - c", "a - (b - c)", "a - b * c", "(a - b) * c", "SUM(a) - b", "SUM(a - b)",
@@ -187,6 +190,18 @@ func TestNearMissesNeverShareAnExplanation(t *testing.T) {
 		"CONCAT(a, b), c", "CONCAT(a, b, c)", "a, CONCAT(b, c)", "a = zero", "NOT a", "a = 1", "a = '1'", "a IS NULL",
 		"a = NULL", "a = 'NULL'", "a <=> NULL"} {
 		statements = append(statements, "SELECT "+item+" FROM t")
+	}
+	for _, filter := range []string{
+		"IN (SELECT user_id FROM orders)", "NOT IN (SELECT user_id FROM orders)", "IN (SELECT id FROM orders)",
+		"IN (SELECT user_id FROM orders WHERE paid = 1)", "IN (SELECT user_id FROM orders) AND paid = 1",
+		"IN (SELECT user_id FROM orders o JOIN shops s ON s.id = o.shop_id)",
+		"IN (SELECT user_id FROM orders o JOIN shops s ON s.id = o.shop_id WHERE s.paid = 1)",
+		"IN (SELECT o.user_id FROM orders o JOIN shops s ON s.id = o.shop_id WHERE o.paid = 1)",
+		"IN (SELECT o.user_id FROM orders o JOIN shops s ON s.order_id = o.id WHERE s.paid = 1)",
+		"IN (SELECT o.user_id FROM orders o JOIN shops s ON s.order_id = o.id WHERE o.paid = 1)",
+		"> 0 AND NOT EXISTS (SELECT 1 FROM orders WHERE user_id = u.id)",
+	} {
+		statements = append(statements, "SELECT name FROM users u WHERE id "+filter)
 	}
 	for _, sides := range []string{"e.boss = m.id", "m.boss = e.id"} {
 		statements = append(

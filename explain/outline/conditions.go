@@ -54,25 +54,40 @@ func (b *block) readFilter() {
 	if len(b.filter) > 0 {
 		b.verdict = verdictOf(&query.Expr{Kind: query.Logic, Op: "and", Args: b.filter})
 	}
-	b.conditions = each(b.filter, func(e *query.Expr) *node {
-		if e.Op == query.IsNull && !e.Not && e.Args[0].Kind == query.Column {
-			// The column must be the id or one of the join's, as any other could be NULL in a match.
-			at := b.place(e.Args[0])
-			joinedOn := b.joinedOn[at.source]
-			isID := joinedOn != nil && at.source.Table != "" && at.column == "id"
-			if isID || slices.Contains(joinedOn, at.column) {
-				return rules.New("unmatched", b.noun(at.source))
-			}
+	var filter []*query.Expr
+	for _, test := range b.filter {
+		for _, condition := range b.requirement(test) {
+			filter = append(filter, test)
+			b.conditions = append(b.conditions, condition)
 		}
-		return b.condition(e)
-	})
-	b.absence = -1
+	}
+	b.filter = filter
 	if b.hasOptionalRelative() {
 		b.absence = slices.IndexFunc(b.conditions, func(c *node) bool { return c.Concept == "unmatched" })
 	}
 	if b.absence >= 0 {
 		b.conditions[b.absence] = rules.New("not-has", b.noun(b.subject), b.noun(b.sources[1]))
 	}
+}
+
+// requirement tells a test that each row must pass, as one condition or several.
+func (b *block) requirement(e *query.Expr) []*node {
+	if conditions := b.membership(e); conditions != nil {
+		return conditions
+	}
+	if e.Op == query.Exists {
+		return []*node{b.existence(e, true)}
+	}
+	if e.Op == query.IsNull && !e.Not && e.Args[0].Kind == query.Column {
+		// The column must be the id or one of the join's, as any other could be NULL in a match.
+		at := b.place(e.Args[0])
+		joinedOn := b.joinedOn[at.source]
+		isID := joinedOn != nil && at.source.Table != "" && at.column == "id"
+		if isID || slices.Contains(joinedOn, at.column) {
+			return []*node{rules.New("unmatched", b.noun(at.source))}
+		}
+	}
+	return []*node{b.condition(e)}
 }
 
 // isInert reports whether the block only reads columns, so that nothing is lost by telling just its verdict.
@@ -156,7 +171,7 @@ func (b *block) side(e *query.Expr) *node {
 func (b *block) test(e *query.Expr) *node {
 	left := e.Args[0]
 	if e.Op == query.Exists {
-		return b.existence(e)
+		return b.existence(e, false)
 	}
 	clause, isClause := strings.CutPrefix(prose.Template(left), "whether ")
 	if isClause && e.Op == query.Nonzero && left.Kind == query.Function {
@@ -195,9 +210,13 @@ func (b *block) test(e *query.Expr) *node {
 func (b *block) bound(e *query.Expr) *node {
 	right := e.Args[1]
 	if e.Op == query.In && right.Kind == query.Subquery {
+		b.isSet[right.Block] = true
 		values := b.subquery(right)
-		if values.Concept == "of-rows" && values.Args[0].Concept == "the" && isColumn(values.Args[0].Args[0]) {
+		if values.Concept == "of-rows" && len(values.Args[0].Args) == 1 && isDefinite(values.Args[0]) {
 			values = rules.New("values-of", values.Args[0].Args[0], values.Args[1])
+		}
+		if values.Concept == "values-of" && !e.Not {
+			return rules.New("one-of", values.Args[0], withoutAll(values.Args[1]))
 		}
 		return rules.New(negated(e, "in"), values)
 	}
@@ -222,20 +241,76 @@ func (b *block) bound(e *query.Expr) *node {
 	return rules.New("equal", value)
 }
 
+// withoutAll turns "all users" into "the users".
+func withoutAll(rows *node) *node {
+	if rows.Concept == "all-rows" {
+		return rules.New("the", rows.Args[0])
+	}
+	return rows
+}
+
 // isOwn reports whether a test starts with a column of the row itself, so that it can follow "whose".
 func isOwn(test *node) bool {
 	switch test.Concept {
 	case "never", "always", "undecided", "lists-null":
 		return false
 	}
-	return !isLogic(test) && len(test.Args) > 0 && isColumn(test.Args[0]) &&
-		rules.Forms(test)[0].Parts[0] == rules.Operand
+	return !isLogic(test) && len(test.Args) > 0 && rules.Forms(test)[0].Parts[0] == rules.Operand &&
+		(isColumn(test.Args[0]) || test.Args[0].Concept == "kin" || test.Concept == "present")
+}
+
+// withoutArticle makes "the customer's name" fit to follow "whose".
+func withoutArticle(n *node) *node {
+	switch n.Concept {
+	case "kin":
+		return rules.New("kin-bare", n.Args...)
+	case "the":
+		return n.Args[0]
+	}
+	return n
+}
+
+// withFirst is a test with another subject.
+func withFirst(test, subject *node) *node {
+	if subject == test.Args[0] {
+		return test
+	}
+	changed := rules.New(test.Concept, append([]*node{subject}, test.Args[1:]...)...)
+	changed.Restates = test
+	return changed
+}
+
+// relativeClauses holds the concepts for "that has" and for "that have".
+var relativeClauses = map[string][2]string{"has": {"has-one", "having-one"}, "not-has": {"has-none", "having-none"}}
+
+// possessing is restricted where the last condition is that the row has another, or has none. It may be nil.
+func possessing(noun *node, conditions []*node) *node {
+	last := conditions[len(conditions)-1]
+	rest := conditions[:len(conditions)-1]
+	concepts, found := relativeClauses[last.Concept]
+	if !found || noun.Concept == reference ||
+		slices.ContainsFunc(rest, func(c *node) bool { return !isOwn(c) || isOpen(c) }) {
+		return nil
+	}
+	concept := concepts[1]
+	if noun.Concept == "noun" || noun.Concept == "row-of" {
+		concept = concepts[0]
+	}
+	if len(rest) > 0 {
+		noun = rules.New("also", restricted(noun, rest))
+	}
+	phrase := rules.New(concept, noun, last.Args[1])
+	phrase.Restates = last
+	return phrase
 }
 
 // restricted narrows a noun by conditions: "customers whose a is 1 and whose b is 2".
 func restricted(noun *node, conditions []*node) *node {
 	if len(conditions) == 0 {
 		return noun
+	}
+	if phrase := possessing(noun, conditions); phrase != nil {
+		return phrase
 	}
 	tests, conjunction := conditions, "all-whose"
 	if len(conditions) == 1 && conditions[0].Concept == "any" {
@@ -245,6 +320,7 @@ func restricted(noun *node, conditions []*node) *node {
 	if slices.ContainsFunc(tests, isOther) {
 		return rules.New("where", noun, allOf(conditions))
 	}
+	tests = each(tests, func(test *node) *node { return withFirst(test, withoutArticle(test.Args[0])) })
 	return rules.New("whose", noun, join(conjunction, tests))
 }
 
@@ -265,6 +341,8 @@ func conditionList(conditions []*node) (list []step) {
 		c = unbracketed(c)
 		isNested := slices.ContainsFunc(c.Args, func(part *node) bool { return isLogic(unbracketed(part)) })
 		switch isLong := c.Words > inlineWords || len(c.Args) > mostInSentence; {
+		case c.Heading != nil && (isLong || len(c.Members) >= mostInSentence):
+			list = append(list, step{c.Heading, conditionList(c.Members)})
 		case c.Concept == "any" && (isLong || isNested):
 			list = append(list, step{rules.New("any-holds"), conditionList(c.Args)})
 		case c.Concept == "all" && (isLong || isNested):

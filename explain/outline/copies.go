@@ -27,12 +27,14 @@ func (b *block) findFeeder() *block {
 
 // pairItems says what each column is filled with. Those that keep their names come first, as one.
 func (b *block) pairItems(columns []*query.Expr) (pairs []*node) {
-	var same []*query.Expr
+	var same, unset []*query.Expr
 	for i, item := range flattened(b.Items) {
 		column := b.outer.value(columns[i])
 		switch {
 		case item.Kind != query.Column && empties(query.Assignment{Column: columns[i], Value: item}):
 			pairs = append(pairs, rules.New("left-empty", column))
+		case item.Kind == query.Constant && item.Name == "null":
+			unset = append(unset, columns[i])
 		case item.Kind != query.Column:
 			pairs = append(pairs, rules.New("set-to", column, b.side(item)))
 		case !b.isJoin() && item.Op == "" && strings.EqualFold(item.Name, columns[i].Name):
@@ -40,6 +42,9 @@ func (b *block) pairItems(columns []*query.Expr) (pairs []*node) {
 		default:
 			pairs = append(pairs, rules.New("copied", column, b.value(item)))
 		}
+	}
+	if unset != nil {
+		pairs = append(pairs, rules.New("unset", b.outer.column(unset, "and")))
 	}
 	if same != nil {
 		pairs = slices.Insert(pairs, 0, rules.New("the-same", b.column(same, "and")))
@@ -49,7 +54,7 @@ func (b *block) pairItems(columns []*query.Expr) (pairs []*node) {
 
 // isSimpleFeeder reports whether the rows can follow "for each".
 func (b *block) isSimpleFeeder() bool {
-	return b.onlyFilters() && !b.summarises() && !b.isTangled() && !b.CountsAll
+	return b.onlyFilters() && !b.summarises() && !b.isTangled()
 }
 
 func (b *block) addsCopy() *node {

@@ -167,6 +167,9 @@ func (b *block) chooseSubject(required []*query.Source) *query.Source {
 	if len(required) == 1 || len(b.filter) == 0 {
 		return required[0]
 	}
+	if s := b.tiedToOuterRow(required); s != nil {
+		return s
+	}
 	about := b.changed()
 	if b.Action == query.Select && b.allAggregates() == nil {
 		about = b.ownersOf(b.Items)
@@ -193,6 +196,21 @@ func (b *block) chooseSubject(required []*query.Source) *query.Source {
 		}
 	}
 	return best
+}
+
+// tiedToOuterRow finds the table by which an EXISTS is tied to the enclosing row, or returns nil.
+func (b *block) tiedToOuterRow(required []*query.Source) *query.Source {
+	if !b.Probe {
+		return nil
+	}
+	for _, test := range b.filter {
+		for _, s := range required {
+			if own, other := b.equated(test, s); own != nil && !b.holds(b.owner(other)) {
+				return s
+			}
+		}
+	}
+	return nil
 }
 
 func reach(s *query.Source, parents map[*query.Source][]*query.Source, reached map[*query.Source]bool) {
@@ -356,9 +374,17 @@ func (b *block) relation(s, from *query.Source, ties, rest []*query.Expr) *node 
 		relation = rules.New("same", b.introduce(s, false), names(shared))
 	case ties != nil && len(shared) == len(ties):
 		relation = rules.New("same-as", b.introduce(s, false), names(shared), b.noun(from))
+	case len(ties) == 1 && b.takeRole(s, ties[0]):
+		unaliased := *s
+		unaliased.NeedsAlias = false
+		column := b.ofRow(b.value(ties[0].Args[1]), from)
+		relation = rules.New("role", possessive(), b.noun(s), b.introduce(&unaliased, false), column)
 	default:
 		relation = rules.New("each", b.introduce(s, false))
-		rest = append(ties, rest...)
+	}
+	b.links = append(b.links, link{from: from, to: s, kind: relation.Concept, ties: ties, hasRest: rest != nil})
+	if relation.Concept == "each" {
+		rest = slices.Concat(ties, rest)
 	}
 	if rest == nil {
 		return relation

@@ -7,6 +7,7 @@ import (
 
 	"sqlgloss/explain/prose"
 	"sqlgloss/explain/rules"
+	"sqlgloss/internal/spelling"
 	"sqlgloss/sqlgraph/query"
 )
 
@@ -43,8 +44,10 @@ func (p *planner) studyNames(s *query.Statement) {
 	tables := map[string]bool{}
 	prefixes := map[string]bool{}
 	tableOfNoun := map[string]string{}
+	p.tableOfNoun = tableOfNoun
 	for _, b := range s.Blocks {
 		for _, source := range b.AllSources() {
+			p.uses[source.Block]++
 			tables[strings.ToLower(source.Table)] = true
 			noun, _ := prose.Nouns(source.Table)
 			if other, seen := tableOfNoun[noun]; seen && other != prose.Table(source) {
@@ -133,7 +136,7 @@ func (b *block) owner(e *query.Expr) *query.Source {
 	return e.Source
 }
 
-func (b *block) isJoin() bool { return len(b.sources) > 1 }
+func (b *block) isJoin() bool { return len(b.sources) > 1 && !b.isFolded }
 
 func (b *block) holds(s *query.Source) bool { return slices.Contains(b.sources, s) }
 
@@ -141,10 +144,21 @@ func (b *block) holds(s *query.Source) bool { return slices.Contains(b.sources, 
 func (b *block) shortName(e *query.Expr) string {
 	s := b.owner(e)
 	isInitialled := s != nil && s.Table != "" && strings.EqualFold(b.prefixes[prefixOf(e.Name)], s.Table)
-	if b.isPrefixed && isInitialled && (b.isJoin() || !b.holds(s)) {
+	if b.isPrefixed && isInitialled || b.isHandedOn(e) {
 		return e.Name[len(prefixOf(e.Name))+1:]
 	}
 	return e.Name
+}
+
+// isHandedOn reports a column that a subquery returns under its own name, and tells without its initials.
+func (b *block) isHandedOn(e *query.Expr) bool {
+	if e.Source == nil || b.blocks[e.Source.Block] == nil || e.Source.Block.Renamed != nil || e.Source.Block.Recursive {
+		return false
+	}
+	inner := b.blocks[e.Source.Block]
+	return slices.ContainsFunc(flattened(inner.Items), func(item *query.Expr) bool {
+		return item.Kind == query.Column && item.Alias == "" && item.Name == e.Name && inner.shortName(item) != e.Name
+	})
 }
 
 // nouns returns what one row of a source is called, and what several are.
@@ -166,9 +180,28 @@ func (b *block) nouns(s *query.Source) (one, many string) {
 }
 
 // needsAlias is false for the only table of this block or the next one out: "that product" tells those apart.
+// It is also false where the table's one twin is called by its role.
 func (b *block) needsAlias(s *query.Source) bool {
-	isOnly := func(in *block) bool { return in != nil && len(in.sources) == 1 && in.sources[0] == s }
-	return !isOnly(b) && !isOnly(b.outer)
+	isOnly := func(in *block) bool { return in != nil && in.holds(s) && !in.hasTwin(s) }
+	isPair := b.outer == nil && len(b.sources) == 2 && b.holds(s)
+	hasRole := func(other *query.Source) bool { return b.roles[other] != "" }
+	return !isOnly(b) && !isOnly(b.outer) && !(isPair && slices.ContainsFunc(b.sources, hasRole))
+}
+
+// takeRole calls a table that is joined twice after the column that points to its id, as "manager" for manager_id.
+// It reports whether it could.
+func (b *block) takeRole(s *query.Source, tie *query.Expr) bool {
+	words := spelling.Words(tie.Args[1].Name)
+	if !b.hasTwin(s) || s.Table == "" || fold(tie.Args[0].Name) != "id" || len(words) < 2 || words[len(words)-1] != "id" {
+		return false
+	}
+	role, _ := prose.Nouns(strings.Join(words[:len(words)-1], "_"))
+	isTaken := slices.Contains(slices.Collect(maps.Values(b.roles)), role) || b.tableOfNoun[role] != ""
+	if role == "" || isTaken {
+		return false
+	}
+	b.roles[s] = role
+	return true
 }
 
 // noun refers to a row that has been introduced. It drops the database,
@@ -209,16 +242,16 @@ func (b *block) introduce(s *query.Source, isPlural bool) *node {
 	if s.Nested != nil {
 		s = &query.Source{Block: &query.Block{Action: query.Select, Items: []*query.Expr{{Kind: query.Star}},
 			Sources: s.Nested}}
+		if inner := b.block(s.Block, b); len(inner.relations) == 1 && inner.conditions == nil {
+			return rules.New("together", inner.introduce(inner.subject, isPlural), inner.relations[0])
+		}
 	}
 	text, many := b.nouns(s)
 	if isPlural {
 		text = many
 	}
 	if s.Block != nil {
-		if !isPlural && !s.NeedsAlias {
-			text = b.nameOf(s.Block).noun
-		}
-		return rules.Leaf(reference, text+" ("+b.nameOf(s.Block).letter+")")
+		return b.refer(text, b.nameOf(s.Block).at)
 	}
 	return inPartitions(rules.Leaf("noun", text), s)
 }
@@ -305,18 +338,24 @@ func (b *block) column(columns []*query.Expr, conjunction string) *node {
 
 // dependOn notes that each block from here out to the source's own is worked out again for each of its rows.
 func (b *block) dependOn(s *query.Source) {
-	noun, _ := b.nouns(s)
 	for in := b; in != nil && !in.holds(s); in = in.outer {
-		if !slices.Contains(in.depends, noun) {
-			in.depends = append(in.depends, noun)
+		if !slices.Contains(in.depends, s) {
+			in.depends = append(in.depends, s)
 		}
 	}
 }
 
 func isColumn(n *node) bool { return n.Concept == "column" || n.Concept == "columns" }
 
-// definite gives a bare column its article.
+func isDefinite(n *node) bool {
+	return (n.Concept == "the" || n.Concept == "the-value") && isColumn(n.Args[0])
+}
+
+// definite gives a bare column its article, and a noun if its name is none.
 func definite(n *node) *node {
+	if n.Concept == "column" && !prose.IsNoun(n.Name) {
+		return rules.New("the-value", n)
+	}
 	if isColumn(n) {
 		return rules.New("the", n)
 	}

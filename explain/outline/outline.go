@@ -4,6 +4,7 @@
 //
 //	names.go       whose column is it, and what is a table's row called
 //	joins.go       the joins, wherever they are written, as relations from one table
+//	relatives.go   joins and subqueries that only choose rows, as conditions on that table
 //	values.go      expressions, and their idioms
 //	conditions.go  tests
 //	subqueries.go  in place, or under a name
@@ -32,7 +33,7 @@ const (
 	// valueWords is the most that an expression takes before its parts get names.
 	valueWords = 24
 	// placeWords is the most that a subquery takes in its place.
-	placeWords = 20
+	placeWords = 24
 )
 
 type node = rules.Node
@@ -69,19 +70,7 @@ type Essentials struct {
 
 // Of outlines a statement.
 func Of(s *query.Statement) *Outline {
-	o, mentioned := newPlanner(s).outline(s)
-	if slices.IsSorted(mentioned) {
-		return o
-	}
-	// Inner results are named first, but a reader expects to meet (A) before (B).
 	p := newPlanner(s)
-	p.lettering = mentioned
-	o, _ = p.outline(s)
-	return o
-}
-
-// outline also gives the places in named of the notes, in the order in which a reader meets them.
-func (p *planner) outline(s *query.Statement) (*Outline, []int) {
 	main := p.block(s.Blocks[0], nil)
 	o := &Outline{Essentials: main.essentials()}
 	sentence := main.sentence()
@@ -90,14 +79,13 @@ func (p *planner) outline(s *query.Statement) (*Outline, []int) {
 	} else {
 		o.Lines = layOut(main.steps(), "")
 	}
-	var mentioned []int
-	o.Lines, mentioned = p.withNotes(o.Lines)
+	o.Lines = p.withNotes(o.Lines)
 	if len(o.Lines) == 1 && o.Lines[0].Graph.Words <= prose.SummaryWords {
 		o.Summary = o.Lines[0].Graph
 	} else {
 		o.Summary = main.summary()
 	}
-	return o, mentioned
+	return o
 }
 
 // OfExpression outlines the one item of a statement: a test as a clause, and anything else as a noun phrase.
@@ -112,7 +100,7 @@ func OfExpression(s *query.Statement) *Outline {
 	} else {
 		graph = b.value(e)
 	}
-	lines, _ := p.withNotes([]Line{{Graph: graph}})
+	lines := p.withNotes([]Line{{Graph: graph}})
 	return &Outline{Lines: lines}
 }
 
@@ -185,22 +173,29 @@ func appendList(lines []Line, list []step, indent string) []Line {
 
 // planner holds what the blocks of one statement share.
 type planner struct {
-	prefixes map[string]string // the table that each prefix of columns stands for
-	clashes  map[string]bool   // nouns that two tables would share
-	families map[string]int    // how many sources start with each word
-	blocks   map[*query.Block]*block
-	named    []note
-	// lettering lists places in named, in the order in which they get their letters. If nil, that is their own order.
-	lettering []int
-	roles     map[*query.Source]string       // "supplier's nation", for a table that is joined twice
-	targets   map[*query.Block][]*query.Expr // the columns that an INSERT fills with a block's items
+	prefixes    map[string]string // the table that each prefix of columns stands for
+	clashes     map[string]bool   // nouns that two tables would share
+	tableOfNoun map[string]string
+	families    map[string]int // how many sources start with each word
+	blocks      map[*query.Block]*block
+	named       []note
+	references  map[*node]int                  // the place in named that each reference points to
+	uses        map[*query.Block]int           // how many sources read each block
+	isSet       map[*query.Block]bool          // the subqueries of IN, whose order and repeats do not count
+	isFigure    map[*node]bool                 // the members of a series that have an aggregate
+	roles       map[*query.Source]string       // "supplier's nation", for a table that is joined twice
+	targets     map[*query.Block][]*query.Expr // the columns that an INSERT fills with a block's items
 }
 
 func newPlanner(s *query.Statement) *planner {
 	p := &planner{
-		blocks:  map[*query.Block]*block{},
-		roles:   map[*query.Source]string{},
-		targets: map[*query.Block][]*query.Expr{},
+		references: map[*node]int{},
+		uses:       map[*query.Block]int{},
+		isSet:      map[*query.Block]bool{},
+		isFigure:   map[*node]bool{},
+		blocks:     map[*query.Block]*block{},
+		roles:      map[*query.Source]string{},
+		targets:    map[*query.Block][]*query.Expr{},
 	}
 	p.studyNames(s)
 	return p
@@ -214,8 +209,9 @@ type block struct {
 
 	sources    []*query.Source // without the parenthesised joins around them
 	isPrefixed bool            // each bare column's prefix tells its table
-	depends    []string        // the rows of enclosing blocks that it uses
+	depends    []*query.Source // the rows of enclosing blocks that it uses
 	name       *name
+	told       *node // its result, as the enclosing block has it
 	// sole owns every column of the calculation that is being told, and is said only for the first.
 	sole       *query.Source
 	isSoleSaid bool
@@ -227,6 +223,9 @@ type block struct {
 
 	subject    *query.Source
 	relations  []*node
+	links      []link
+	isFolded   bool                       // the joins are told among the conditions
+	isRepeated bool                       // and each row is returned once for each of its matches
 	joinedOn   map[*query.Source][]string // the columns by which an optional table is matched
 	filter     []*query.Expr
 	conditions []*node // one for each of filter
@@ -236,6 +235,9 @@ type block struct {
 
 	measure                      *query.Expr // the only aggregate of a grouped join, which a step introduces
 	measured                     *node
+	grouped                      *query.Expr // the only key, if it is too long to be said again
+	lastAggregate                *node       // the graph that was made last for an aggregate
+	perKey                       *node       // the grouping, if it can follow "for each"
 	items, keys, having, sorting []*node
 	results, sets, upserts       []*node
 	given, computed              []*node
@@ -246,7 +248,7 @@ func (p *planner) block(q *query.Block, outer *block) *block {
 	if b := p.blocks[q]; b != nil {
 		return b
 	}
-	b := &block{Block: q, planner: p, outer: outer}
+	b := &block{Block: q, planner: p, outer: outer, absence: -1}
 	p.blocks[q] = b
 	b.sources = slices.DeleteFunc(q.AllSources(), func(s *query.Source) bool { return s.Nested != nil })
 	b.isPrefixed = b.followsPrefixes()
@@ -257,6 +259,7 @@ func (p *planner) block(q *query.Block, outer *block) *block {
 	}
 	b.findJoins()
 	b.readFilter()
+	b.fold()
 	b.briefly = each(b.conditions, func(c *node) *node { return b.withoutOwner(c, b.subject) })
 	b.readResult()
 	b.readWrite()
@@ -291,6 +294,25 @@ func each[T any](list []T, graph func(T) *node) []*node {
 	return graphs
 }
 
+// mapped is n with each operand changed.
+func mapped(n *node, change func(*node) *node) *node {
+	changed := rules.New(n.Concept, each(n.Args, change)...)
+	changed.Name = n.Name
+	changed.Scale = n.Scale
+	return changed
+}
+
+// replaced is n with one part in the place of another.
+func replaced(n, old, part *node) *node {
+	switch {
+	case unbracketed(n) == old:
+		return part
+	case len(n.Args) == 0:
+		return n
+	}
+	return mapped(n, func(arg *node) *node { return replaced(arg, old, part) })
+}
+
 func count(n int) *node { return rules.Leaf("number", fmt.Sprint(n)) }
 
 func label(text string) *node { return rules.Leaf("label", text) }
@@ -314,7 +336,8 @@ func isOpen(n *node) bool {
 	switch n.Concept {
 	case "bracket", "false-that":
 		return false
-	case "whose", "where", "count-where", "sum-where", "having-one", "having-none":
+	case "whose", "where", "count-where", "sum-where", "having-one", "having-none", "has-one", "has-none",
+		"share-where", "part-where":
 		return true
 	}
 	return slices.ContainsFunc(n.Args, isOpen)

@@ -10,6 +10,9 @@ import (
 	"sqlgloss/sqlgraph/sqltext"
 )
 
+// longestRepeated is the most words of a grouping key that are said again in later steps.
+const longestRepeated = 7
+
 // aggregatesIn lists the aggregates of some expressions, without window functions.
 func aggregatesIn(list ...*query.Expr) (found []*query.Expr) {
 	for _, e := range list {
@@ -36,7 +39,7 @@ func (b *block) allAggregates() []*query.Expr {
 // onlyMeasure returns the aggregate of a grouped join, if it has just one.
 func (b *block) onlyMeasure() *query.Expr {
 	all := b.allAggregates()
-	differs := func(e *query.Expr) bool { return !query.Equal(e, all[0]) }
+	differs := func(e *query.Expr) bool { return !query.Alike(e, all[0]) }
 	if !b.isJoin() || b.Group == nil || all == nil || slices.ContainsFunc(all, differs) {
 		return nil
 	}
@@ -49,19 +52,26 @@ func (b *block) readResult() {
 	if b.measure != nil {
 		b.measured = b.value(b.measure)
 	}
+	b.keys = b.series(b.Group, func(n *node) *node { return n })
+	if len(b.Group) == 1 && b.keys[0].Words > longestRepeated && !b.keys[0].IsLeaf() && b.bareKeys() == nil {
+		b.grouped = b.Group[0]
+	}
 	if columns := b.targets[b.Block]; columns != nil {
 		b.copies = b.pairItems(columns)
 	} else {
 		b.items = b.series(b.Items, definite)
 	}
-	b.keys = b.series(b.Group, func(n *node) *node { return n })
 	if len(b.Group) == 1 && b.identifies(b.Group[0]) {
 		b.keys = []*node{b.noun(b.owner(b.Group[0]))}
 	}
+	b.perKey = b.bareKeys()
 	b.having = each(query.Conjuncts(b.Having), b.condition)
 	b.sorting = each(b.Order, b.sortKey)
 	b.feeder = b.findFeeder()
-	if b.feeder == nil {
+	switch {
+	case !b.inserts():
+		b.results = each(b.Operands, b.operandInPlace)
+	case b.feeder == nil:
 		b.results = each(b.Operands, b.subquery)
 	}
 	if b.Limit != nil {
@@ -70,6 +80,14 @@ func (b *block) readResult() {
 	if b.Offset != nil {
 		b.offset = b.value(b.Offset)
 	}
+}
+
+// operandInPlace is a query of a set operation as a phrase, or else the heading of its steps.
+func (b *block) operandInPlace(e *query.Expr) *node {
+	if phrase := b.block(e.Block, b).inPlace(); phrase != nil {
+		return phrase
+	}
+	return rules.New("by-steps")
 }
 
 // flattened has the members of each short list in its place.
@@ -107,6 +125,7 @@ func (b *block) series(list []*query.Expr, dress func(*node) *node) (members []*
 		if first.Alias != "" {
 			member = rules.New("called", closed(member), label(prose.Name(first.Alias)))
 		}
+		b.isFigure[member] = aggregatesIn(first) != nil
 		members = append(members, member)
 		start = end
 	}
@@ -114,19 +133,11 @@ func (b *block) series(list []*query.Expr, dress func(*node) *node) (members []*
 }
 
 // rows is the subject's rows that the whole filter keeps.
-func (b *block) rows() *node { return b.rowsWhere(b.rowsOf(b.subject), b.conditions) }
+func (b *block) rows() *node { return rowsWhere(b.rowsOf(b.subject), b.conditions) }
 
-func (b *block) rowsWhere(rows *node, conditions []*node) *node {
+func rowsWhere(rows *node, conditions []*node) *node {
 	if len(conditions) == 0 {
 		return rules.New("all-rows", rows)
-	}
-	if only := conditions[0]; len(conditions) == 1 && !b.isJoin() {
-		switch only.Concept {
-		case "has":
-			return rules.New("the", rules.New("having-one", rows, only.Args[1]))
-		case "not-has":
-			return rules.New("the", rules.New("having-none", rows, only.Args[1]))
-		}
 	}
 	return rules.New("the", restricted(rows, conditions))
 }
@@ -154,14 +165,14 @@ var schemaTables = []string{
 func (b *block) figures() []*query.Expr {
 	var figures []*query.Expr
 	keys := 0
-	for _, item := range b.Items {
-		isKey := func(key *query.Expr) bool { return query.Equal(key, item) }
+	for _, item := range flattened(b.Items) {
+		isKey := func(key *query.Expr) bool { return query.Alike(key, item) }
 		switch {
 		case item.Alias != "":
 			return nil
-		case item.Kind == query.Column && slices.ContainsFunc(b.Group, isKey):
+		case slices.ContainsFunc(b.Group, isKey):
 			keys++
-		case item.Kind == query.Aggregate && item.Window == nil:
+		case aggregatesIn(item) != nil:
 			figures = append(figures, item)
 		default:
 			return nil
@@ -173,11 +184,56 @@ func (b *block) figures() []*query.Expr {
 	return figures
 }
 
-func isFigure(n *node) bool { return n.Concept != "the" }
+func hasSubquery(e *query.Expr) bool { return e.Has(query.Subquery) }
 
-// hasBareKeys reports whether the grouping can follow "for each".
-func (b *block) hasBareKeys() bool {
-	return len(b.keys) == 1 && (isColumn(b.keys[0]) || b.keys[0].Concept == "noun")
+func (b *block) hasBareKeys() bool { return b.perKey != nil }
+
+// bareKeys is the grouping as it follows "for each": "country and year of placed". It is nil if it cannot.
+func (b *block) bareKeys() *node {
+	const longest = 10
+	var keys []*node
+	for _, key := range b.keys {
+		switch {
+		case isColumn(key) || key.Concept == "noun":
+			keys = append(keys, key)
+		case key.Concept == "own" && key.Args[1].Concept == "column":
+			keys = append(keys, b.ownedKey(key))
+		case key.Concept == "label-of" && (key.Args[1].Concept == "column" || key.Args[1].Concept == "own"):
+			keys = append(keys, rules.New("kind-of", key.Args...))
+		default:
+			return nil
+		}
+	}
+	if keys == nil || len(keys) > 1 && and(keys).Words > longest {
+		return nil
+	}
+	return and(keys)
+}
+
+// ownedKey is "supplier name". A column stands alone if it starts with that noun, or is a long one of the subject's.
+func (b *block) ownedKey(key *node) *node {
+	isOfSubject := b.withoutOwner(key, b.subject) != key
+	if isOfSubject && strings.Contains(key.Args[1].Text, "_") || strings.HasPrefix(fold(key.Args[1].Text), fold(key.Args[0].Text)) {
+		return key.Args[1]
+	}
+	return rules.New("span", key.Args...)
+}
+
+// hasBriefHaving reports whether the one condition on groups fits in a sentence.
+func (b *block) hasBriefHaving() bool {
+	return b.Group != nil && len(b.having) == 1 && b.having[0].Words <= longestHaving && !isOpen(b.having[0])
+}
+
+// byCount says "the count" for the number of rows, in a sentence that has said "with its count".
+func (b *block) byCount(n *node) *node {
+	figures := b.figures()
+	switch {
+	case b.Group == nil || len(figures) != 1 || !figures[0].CountsRows() || !n.Has("count-rows") || n.Has("noted"):
+		return n
+	case n.Concept == "count-rows":
+		return rules.New("the-count")
+	}
+	return mapped(n, b.byCount)
 }
 
 // readSentence is a read in one sentence, or nil where it needs steps.
@@ -185,7 +241,8 @@ func (b *block) readSentence() *node {
 	if b.verdict == keepsNone && b.subject != nil && (b.Group != nil || b.allAggregates() == nil) && b.isInert() {
 		return rules.New("clauses", append([]*node{rules.New("nothing", b.table(b.subject))}, b.effects()...)...)
 	}
-	if b.isJoin() || b.having != nil || b.Rollup || b.isTangled() || b.Group != nil && !b.hasBareKeys() {
+	if b.isJoin() || b.having != nil && !b.hasBriefHaving() || b.Rollup || b.isTangled() ||
+		b.Group != nil && !b.hasBareKeys() {
 		return nil
 	}
 	var clauses []*node
@@ -194,7 +251,7 @@ func (b *block) readSentence() *node {
 		return nil
 	case b.Action == query.Rows:
 		clauses = append([]*node{rules.New("returns", b.rowCount())}, b.valueClauses()...)
-	case b.results != nil:
+	case b.results != nil, b.subject != nil && slices.ContainsFunc(b.Items, hasSubquery):
 		return nil
 	case b.subject == nil && b.conditions != nil:
 		clauses = []*node{rules.New("where", rules.New("returns", closed(and(b.items))), allOf(b.conditions))}
@@ -202,6 +259,12 @@ func (b *block) readSentence() *node {
 		clauses = []*node{rules.New("returns", and(b.items))}
 	default:
 		clauses = []*node{b.reading()}
+	}
+	if b.having != nil {
+		clauses = append(clauses, rules.New("keeping-where", b.byCount(b.having[0])))
+	}
+	if b.isRepeated {
+		clauses = append(clauses, rules.New("repeated"))
 	}
 	if b.Distinct {
 		clauses = append(clauses, rules.New("unique"))
@@ -230,16 +293,16 @@ func (b *block) reading() *node {
 	case isCount && b.Group == nil:
 		return rules.New("counts", b.rows())
 	case isCount:
-		return rules.New("counts-listed", b.keys[0], b.rows())
+		return rules.New("counts-listed", b.perKey, b.rows())
 	case len(b.Items) == 1 && calls(b.Items[0], "sleep", 1) && b.Items[0].Args[0].Kind == query.Literal && b.Group == nil:
 		return rules.New("waits-each", plain(b.Items[0].Args[0]), b.eachRow())
 	case figures != nil && b.Group != nil:
-		measures := slices.DeleteFunc(slices.Clone(b.items), func(n *node) bool { return !isFigure(n) })
-		return rules.New("computes-per", closed(and(measures)), b.keys[0], b.rows())
-	case len(b.Group) == 1 && len(b.Items) == 1 && b.Items[0].Alias == "" && query.Equal(b.Items[0], b.Group[0]):
-		return rules.New("lists-each", b.keys[0], b.rows())
+		measures := slices.DeleteFunc(slices.Clone(b.items), func(n *node) bool { return !b.isFigure[n] })
+		return rules.New("computes-per", closed(and(measures)), b.perKey, b.rows())
+	case len(b.Group) == 1 && len(b.Items) == 1 && b.Items[0].Alias == "" && query.Alike(b.Items[0], b.Group[0]):
+		return rules.New("lists-each", b.perKey, b.rows())
 	case b.Group != nil:
-		return rules.New("lists-per", items, b.keys[0], b.rows())
+		return rules.New("lists-per", items, b.perKey, b.rows())
 	case b.summarises():
 		return rules.New("computes", items, b.rows())
 	}
@@ -248,7 +311,7 @@ func (b *block) reading() *node {
 
 func (b *block) orderClauses() (clauses []*node) {
 	if b.sorting != nil {
-		clauses = append(clauses, rules.New("sorted", join("then", b.sorting)))
+		clauses = append(clauses, rules.New("sorted", b.byCount(join("then", b.sorting))))
 	}
 	switch {
 	case b.limit == nil:
@@ -266,7 +329,7 @@ func (b *block) orderClauses() (clauses []*node) {
 
 // effects are what a block does besides finding its rows.
 func (b *block) effects() (clauses []*node) {
-	if b.CountsAll {
+	if b.countsPastLimit() {
 		clauses = append(clauses, rules.New("tallied"))
 	}
 	if b.Lock.Mode != "" {
@@ -291,6 +354,12 @@ func (b *block) effects() (clauses []*node) {
 		clauses = append(clauses, rules.New("ignoring"))
 	}
 	return clauses
+}
+
+// countsPastLimit reports an SQL_CALC_FOUND_ROWS that has a limit to look past. A set operation's first query holds it.
+func (b *block) countsPastLimit() bool {
+	isAsked := b.CountsAll || !b.inserts() && b.Operands != nil && b.Operands[0].Block.CountsAll
+	return isAsked && b.Limit != nil
 }
 
 func (b *block) effectSteps() (steps []step) {
@@ -322,6 +391,12 @@ func (b *block) readSteps() []step {
 		return slices.Concat([]step{b.combining()}, b.orderSteps(), b.effectSteps())
 	}
 	steps := slices.Concat(b.findingSteps(), b.groupSteps())
+	if b.isRepeated {
+		steps = append(steps, say("repeats-each"))
+	}
+	if b.returnsAsItIs() {
+		return slices.Concat(steps, b.orderSteps(), b.effectSteps())
+	}
 	if b.Distinct { // duplicates go before the limit counts
 		steps = append(steps, b.returning(), say("drops-repeats"))
 		return slices.Concat(steps, b.orderSteps(), b.effectSteps())
@@ -329,12 +404,23 @@ func (b *block) readSteps() []step {
 	return slices.Concat(steps, b.orderSteps(), []step{b.returning()}, b.effectSteps())
 }
 
+// returnsAsItIs reports a block that is read by another, and hands on every column of its rows.
+func (b *block) returnsAsItIs() bool {
+	return b.isInPlace && !b.Distinct && b.Group == nil && len(b.items) == 1 && b.items[0].Concept == "everything"
+}
+
 func (b *block) combining() step {
 	duplicates := rules.New("repeats")
 	if b.Distinct {
 		duplicates = rules.New("unique")
 	}
-	return listed(rules.New(string(b.Action)+"-these", duplicates), b.results)
+	combined := listed(rules.New(string(b.Action)+"-these", duplicates), b.results)
+	for i, result := range b.results {
+		if result.Concept == "by-steps" {
+			combined.list[i].list = b.blocks[b.Operands[i].Block].steps()
+		}
+	}
+	return combined
 }
 
 // findingSteps join the tables and apply the filter.
@@ -368,13 +454,15 @@ func (b *block) findingSteps() (steps []step) {
 
 // joining gives each link of a chain its own line.
 func (b *block) joining() step {
-	const mostInLine = 2
+	const mostInLine, longestPair = 2, 11
 	concept := "takes-with"
 	if b.isOuterRow {
 		concept = "takes-that"
 	}
 	subject := b.introduce(b.subject, false)
-	if len(b.relations) > mostInLine {
+	isHeavyPair := len(b.relations) == mostInLine &&
+		(slices.ContainsFunc(b.relations, isOpen) || and(b.relations).Words > longestPair)
+	if len(b.relations) > mostInLine || isHeavyPair {
 		return listed(rules.New(concept+"-these", subject), b.relations)
 	}
 	return inlineOrListed(concept, join("and", b.relations), b.relations, subject)
@@ -392,9 +480,9 @@ func (b *block) hasOptionalRelative() bool {
 func (b *block) groupSteps() (steps []step) {
 	per := rules.New("group")
 	if b.measured != nil && b.hasBareKeys() {
-		per = b.keys[0]
+		per = b.perKey
 	} else if b.onlyMerges() {
-		steps = append(steps, say("one-each", b.keys[0]))
+		steps = append(steps, say("one-each", b.perKey))
 	} else if b.keys != nil {
 		steps = append(steps, inlineOrListed("groups", and(b.keys), b.keys))
 	}
@@ -444,10 +532,13 @@ func (b *block) returning() step {
 	switch {
 	case b.Probe:
 		return say("answers")
-	case b.Group == nil && len(b.items) == 1 && b.items[0].Concept == "count-rows":
+	case b.Group == nil && !b.isInPlace && len(b.items) == 1 && b.items[0].Concept == "count-rows":
 		return say("counts-them")
 	case b.Group != nil && !b.onlyMerges() && (b.isInPlace || b.measured == nil || !b.hasBareKeys()):
 		return inlineOrListed(verb+"-each", and(b.items), b.items)
+	}
+	if b.subject != nil && !b.isJoin() && slices.ContainsFunc(b.Items, hasSubquery) && !b.summarises() && !b.isInPlace {
+		return inlineOrListed("returns-for", and(b.items), b.items, b.noun(b.subject))
 	}
 	return inlineOrListed(verb, and(b.items), b.items)
 }

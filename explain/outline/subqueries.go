@@ -15,44 +15,57 @@ const reference = "reference"
 
 // name is what a subquery's result is called, by what it holds.
 type name struct {
-	one, many, letter string
-	noun              string // one, without the letter that may tell it from another
+	one, many string
+	at        int // the place of its note
 }
 
 // note explains a name: the block that has it, or else a ready step.
 type note struct {
-	block  *block
-	step   step
-	letter string
+	block *block
+	step  step
+	// noun is the name, without the number that may tell it from another.
+	noun string
 }
 
-func (p *planner) nextLetter() string {
-	const letters = 26
-	n := len(p.named)
-	if at := slices.Index(p.lettering, n); at >= 0 {
-		n = at
+// addNote returns the note's place, and what its name must end in to differ from the earlier ones.
+func (p *planner) addNote(n note) (at int, mark string) {
+	namesakes := 0
+	for _, other := range p.named {
+		if other.noun == n.noun {
+			namesakes++
+		}
 	}
-	letter := string(rune('A' + n%letters))
-	if n >= letters {
-		letter += fmt.Sprint(n / letters)
+	if namesakes > 0 {
+		mark = fmt.Sprintf(" (no. %d)", namesakes+1)
 	}
-	return letter
+	p.named = append(p.named, n)
+	return len(p.named) - 1, mark
 }
 
-// withNotes adds what each name stands for, in the order of first mention, and gives that order as places in named.
-func (p *planner) withNotes(lines []Line) (all []Line, order []int) {
+// refer makes a leaf that points to a note.
+func (p *planner) refer(text string, at int) *node {
+	leaf := rules.Leaf(reference, text)
+	p.references[leaf] = at
+	return leaf
+}
+
+// withNotes adds what each name stands for, in the order of first mention.
+func (p *planner) withNotes(lines []Line) []Line {
 	isTold := map[int]bool{}
 	tell := func(at int) {
-		if at >= 0 && !isTold[at] {
+		if !isTold[at] {
 			isTold[at] = true
-			order = append(order, at)
 			lines = append(lines, p.named[at].lines()...)
 		}
 	}
 	read := 0
 	follow := func() {
 		for ; read < len(lines); read++ {
-			lines[read].Graph.Walk(func(n *node) { tell(p.noteOf(n)) })
+			lines[read].Graph.Walk(func(n *node) {
+				if n.Concept == reference {
+					tell(p.references[n])
+				}
+			})
 		}
 	}
 	follow()
@@ -62,21 +75,7 @@ func (p *planner) withNotes(lines []Line) (all []Line, order []int) {
 			follow()
 		}
 	}
-	for at := range p.named {
-		if !isTold[at] {
-			order = append(order, at)
-		}
-	}
-	return lines, order
-}
-
-// noteOf finds the note that a leaf points to by its closing letter, or returns -1.
-func (p *planner) noteOf(n *node) int {
-	if n.Concept != reference {
-		return -1
-	}
-	letter := strings.Trim(n.Text[strings.LastIndex(n.Text, " ")+1:], "()")
-	return slices.IndexFunc(p.named, func(other note) bool { return other.letter == letter })
+	return lines
 }
 
 func (n note) lines() []Line {
@@ -96,38 +95,45 @@ func (n note) lines() []Line {
 
 // define gives a long value a name.
 func (b *block) define(value *node) *node {
-	letter := b.nextLetter()
-	name := rules.Leaf(reference, "value "+letter)
-	b.named = append(b.named, note{step: say("defines", name, unbracketed(value)), letter: letter})
+	name, at := b.nameValue("calculated value")
+	b.named[at].step = say("defines", name, unbracketed(value))
 	return name
 }
 
 func (b *block) defineChoice(branches []*node) *node {
-	letter := b.nextLetter()
-	name := rules.Leaf(reference, "value "+letter)
-	b.named = append(b.named, note{step: listed(rules.New("defines-first", name), branches), letter: letter})
+	name, at := b.nameValue("chosen value")
+	b.named[at].step = listed(rules.New("defines-first", name), branches)
 	return name
 }
 
-// prelude returns the block whose steps come before a read's own: its only source, if that is a long subquery.
+func (p *planner) nameValue(noun string) (name *node, at int) {
+	at, mark := p.addNote(note{noun: noun})
+	return p.refer("the "+noun+mark, at), at
+}
+
+// prelude returns the block whose steps come before a read's own: its only source, if nothing else reads that.
 func (b *block) prelude() *block {
-	if b.outer != nil || b.Action != query.Select || len(b.sources) != 1 || b.subject.Block == nil {
+	if b.Action != query.Select || len(b.sources) != 1 || b.subject.Block == nil {
 		return nil
 	}
 	inner := b.blocks[b.subject.Block]
-	isPlain := inner.Action == query.Select && inner.Name == "" && inner.Renamed == nil && !inner.Probe
-	if !isPlain || !inner.isJoin() && inner.Group == nil && len(inner.conditions) < 2 {
+	if inner.Action == query.Rows || inner.Recursive || inner.Renamed != nil || inner.Probe || inner.isInDoubt() ||
+		b.uses[inner.Block] > 1 {
 		return nil
 	}
 	return inner
 }
 
 func (b *block) heading() *node {
-	what := b.name.mention()
+	what := b.mention(b.name)
 	heading := rules.New("to-find", what)
 	if b.depends != nil {
-		heading = rules.New("to-find-each", what, label(prose.Series(b.depends, "and")))
-	} else if b.MayCorrelate && !b.isPrefixed {
+		var nouns []string
+		for _, s := range b.depends {
+			nouns = append(nouns, b.noun(s).Text)
+		}
+		heading = rules.New("to-find-each", what, label(prose.Series(nouns, "and")))
+	} else if b.isInDoubt() {
 		heading = rules.New("to-find-maybe", what)
 	}
 	parts := []*node{heading}
@@ -140,9 +146,7 @@ func (b *block) heading() *node {
 	return rules.New("clauses", parts...)
 }
 
-func (n *name) mention() *node {
-	return rules.New("the", rules.Leaf(reference, n.many+" ("+n.letter+")"))
-}
+func (p *planner) mention(n *name) *node { return rules.New("the", p.refer(n.many, n.at)) }
 
 // nameOf names a block that is used as a table.
 func (b *block) nameOf(q *query.Block) *name {
@@ -158,32 +162,29 @@ func (b *block) christen(one, many string) *name {
 	if b.name != nil {
 		return b.name
 	}
-	b.name = &name{one: one, many: many, letter: b.nextLetter(), noun: one}
-	isTaken := func(other note) bool { return other.block != nil && other.block.name.one == one }
-	if slices.ContainsFunc(b.named, isTaken) {
-		b.name.one += " " + b.name.letter
-	}
-	b.named = append(b.named, note{block: b, letter: b.name.letter})
+	at, mark := b.addNote(note{block: b, noun: one})
+	b.name = &name{one: one + mark, many: many + mark, at: at}
 	return b.name
 }
 
 // rowNouns says what the rows of a block are.
 func (b *block) rowNouns() (one, many string) {
+	const shortestTelling = 4
 	switch {
-	case b.Name != "":
+	case len(b.Name) >= shortestTelling || b.Recursive:
 		return prose.Name(b.Name) + " row", prose.Name(b.Name) + " rows"
 	case b.isOuterRow:
 		return "match", "matches"
 	case b.Operands != nil:
 		return "combined row", "combined rows"
 	case b.subject == nil || b.subject.Table == "":
-		return "prepared row", "prepared rows"
+		return "derived row", "derived rows"
 	}
 	one, many = b.nouns(b.subject)
-	if b.summarises() {
+	if b.summarises() && !b.isSet[b.Block] {
 		return one + " summary", one + " summaries"
 	}
-	if b.Probe {
+	if b.Probe || b.isSet[b.Block] {
 		return "matching " + one, "matching " + many
 	}
 	return "selected " + one, "selected " + many
@@ -191,26 +192,29 @@ func (b *block) rowNouns() (one, many string) {
 
 var figureNouns = map[string]string{"sum": "total", "avg": "average", "min": "lowest", "max": "highest"}
 
-// valueNoun says what the one column of a block holds, or returns "".
-func (b *block) valueNoun() string {
-	if len(b.Items) != 1 {
-		return ""
-	}
-	switch item := b.Items[0]; {
+// valueNoun says what the one value of a block is, or returns "".
+func (b *block) valueNoun(item *query.Expr) string {
+	kind := "value"
+	switch {
 	case item.Kind == query.Column:
 		return b.columnNoun(item)
 	case b.Group != nil || !b.summarises():
 		return ""
 	case item.Kind != query.Aggregate:
+	case item.CountsRows() && b.subject != nil && b.subject.Table != "" && !b.isMultiplied():
+		_, many := b.nouns(b.subject)
+		return "number of matching " + many
 	case item.Name == "count":
 		return "count"
 	case figureNouns[item.Name] != "" && item.Args[0].Kind == query.Column:
 		return figureNouns[item.Name] + " " + prose.Name(b.shortName(item.Args[0]))
+	case item.Name == "sum" || item.Name == "avg":
+		kind = figureNouns[item.Name]
 	}
-	if topics := b.topics(least, aggregatesIn(b.Items...)...); topics != nil && topics.IsLeaf() {
-		return "figure based on " + topics.Text
+	if topics := b.topics(least, aggregatesIn(item)...); topics != nil && topics.IsLeaf() {
+		return kind + " based on " + topics.Text
 	}
-	return "computed figure"
+	return "computed " + kind
 }
 
 // columnNoun names a column's values by the rows that they come from: "total of the latest order".
@@ -237,28 +241,122 @@ func (b *block) columnNoun(item *query.Expr) string {
 	return column + " of the " + which + " " + one
 }
 
-// onlyFilters reports whether a block reads one table, and does nothing to its rows but filter them.
-func (b *block) onlyFilters() bool {
-	return b.Action == query.Select && len(b.Sources) == 1 && !b.isJoin() && b.name == nil && b.Group == nil &&
-		b.Having == nil && b.Order == nil && b.Limit == nil && b.Lock.Mode == "" && !b.ToFile && b.Name == ""
+// onlyPicks reports whether a block reads one table, and does nothing to its rows but filter, sort and limit them.
+func (b *block) onlyPicks() bool {
+	return b.Action == query.Select && b.subject != nil && !b.isJoin() && b.name == nil && b.Group == nil &&
+		b.Having == nil && b.Lock.Mode == "" && !b.ToFile && b.Name == "" && !b.isRepeated
 }
+
+// onlyFilters is onlyPicks without a sort or a limit.
+func (b *block) onlyFilters() bool { return b.onlyPicks() && b.Order == nil && b.Limit == nil }
 
 // result is the values of a subquery: in place if that is short, and else by name.
 func (b *block) result(q *query.Block) *node {
 	inner := b.block(q, b)
-	if inner.onlyFilters() && !inner.Distinct && inner.items != nil {
-		phrase := rules.New("of-rows", closed(and(inner.items)), inner.rows())
-		if inner.summarises() {
-			phrase = rules.New("among-rows", phrase.Args...)
-		}
-		if phrase.Words <= placeWords {
-			return phrase
-		}
+	if inner.told == nil {
+		inner.told = inner.inPlace()
 	}
-	if noun := inner.valueNoun(); noun != "" {
-		return inner.christen(noun, noun).mention()
+	if inner.told == nil {
+		inner.told = inner.byName()
 	}
-	return inner.christen(inner.rowNouns()).mention()
+	return inner.told
+}
+
+// inPlace is a block's result as a noun phrase, or nil if it has no short one.
+func (b *block) inPlace() *node {
+	if !b.onlyPicks() || b.items == nil || b.Offset != nil || b.Distinct && (!b.isSet[b.Block] || b.Limit != nil) {
+		return nil
+	}
+	items := closed(and(b.items))
+	rows := b.ownedRows()
+	var phrase *node
+	switch {
+	case b.summarises() && (b.Order != nil || b.Limit != nil), b.Order != nil && b.Limit == nil:
+		return nil
+	case b.wrappedAggregate() != nil:
+		phrase = replaced(b.items[0], b.lastAggregate, bracket(among(b.lastAggregate, rows)))
+	case b.summarises():
+		phrase = among(items, rows)
+	case b.Limit == nil:
+		phrase = rules.New("of-rows", items, rows)
+	case !b.Limit.Is(query.One):
+		return nil
+	case b.Order == nil:
+		phrase = rules.New("of-rows", items, rules.New("any-one", withoutAll(rows)))
+	default:
+		phrase = rules.New("of-rows", items, b.firstOf(withoutAll(rows)))
+	}
+	if phrase.Words > placeWords {
+		return nil
+	}
+	return phrase
+}
+
+// among is a figure over some rows.
+func among(figure, rows *node) *node {
+	switch {
+	case figure.Concept != "count-rows":
+		return rules.New("among-rows", figure, rows)
+	case rows.Concept == "the" || rows.Concept == "all-rows":
+		return rules.New("count-of", rows.Args[0])
+	}
+	return rules.New("count-of", rows)
+}
+
+// firstOf is the one row that a sort puts first.
+func (b *block) firstOf(rows *node) *node {
+	switch key := b.sorting[0]; {
+	case len(b.sorting) > 1 || key.Scale != rules.Time:
+		return rules.New("first-of", rows, join("then", b.sorting))
+	case key.Concept == "desc":
+		return rules.New("latest-of", rows, key.Args[0])
+	default:
+		return rules.New("earliest-of", rows, key.Args[0])
+	}
+}
+
+// ownedRows is like rows, but says "the customer's orders" for the children of an enclosing row.
+func (b *block) ownedRows() *node {
+	at, owner := b.ownerRow()
+	if owner == nil || b.noun(owner).Text == b.noun(b.subject).Text {
+		return b.rows()
+	}
+	return restricted(rules.New("kin", b.noun(owner), b.rowsOf(b.subject)), b.conditionsBut(at))
+}
+
+// byName is a block's result under a name, whose steps a note gives.
+func (b *block) byName() *node {
+	if len(b.Items) != 1 {
+		return b.mention(b.christen(b.rowNouns()))
+	}
+	item := b.Items[0]
+	if b.isSet[b.Block] && item.Kind == query.Column && b.name == nil {
+		return rules.New("values-of", b.ofRow(b.value(item), b.owner(item)), b.mention(b.christen(b.rowNouns())))
+	}
+	if aggregate := b.wrappedAggregate(); aggregate != nil { // "0.5 times the total quantity" says more than one name
+		whole := b.items[0]
+		b.items = []*node{b.lastAggregate}
+		noun := b.valueNoun(aggregate)
+		return replaced(whole, b.lastAggregate, b.mention(b.christen(noun, noun)))
+	}
+	if noun := b.valueNoun(item); noun != "" {
+		return b.mention(b.christen(noun, noun))
+	}
+	return b.mention(b.christen(b.rowNouns()))
+}
+
+// wrappedAggregate finds the aggregate of a block that returns just that, worked on with values. It may be nil.
+func (b *block) wrappedAggregate() *query.Expr {
+	all := b.allAggregates()
+	if b.Group != nil || b.name != nil || len(b.Items) != 1 || len(all) != 1 || all[0] == b.Items[0] {
+		return nil
+	}
+	isOther := func(e *query.Expr) bool { return e != all[0] && !isGiven(e) }
+	isSaid := func(n *node) bool { return unbracketed(n) == b.lastAggregate }
+	if slices.ContainsFunc(b.Items[0].Args, isOther) || !slices.ContainsFunc(b.items[0].Args, isSaid) {
+		return nil
+	}
+	return all[0]
 }
 
 func (b *block) subquery(e *query.Expr) *node {
@@ -272,47 +370,52 @@ func (b *block) subquery(e *query.Expr) *node {
 	return values
 }
 
-// existence is an EXISTS: "the customer has no order whose total is above 5".
-func (b *block) existence(e *query.Expr) *node {
+// existence is an EXISTS: "the customer has no order whose total is above 5". It may take a list if mayList is set.
+func (b *block) existence(e *query.Expr, mayList bool) *node {
 	inner := b.block(e.Args[0].Block, b)
 	if inner.Probe && inner.onlyFilters() {
-		if test := b.existenceInPlace(e, inner); test.Words <= valueWords {
+		test := inner.existenceInPlace(e)
+		if test != nil && (test.Words <= valueWords || mayList && isListable(test) && !inner.isInDoubt()) {
 			return test
 		}
 	}
-	if test := inner.ownership(e); test != nil && test.Words <= valueWords {
-		return test
-	}
 	called := inner.christen(inner.rowNouns())
-	return rules.New(negated(e, "exists"), rules.Leaf(reference, called.noun+" ("+called.letter+")"))
+	return rules.New(negated(e, "exists"), b.refer(called.one, called.at))
 }
 
-func (b *block) existenceInPlace(e *query.Expr, inner *block) *node {
-	row := inner.introduce(inner.subject, false)
-	if sibling := inner.sibling(); sibling != nil {
+func isListable(test *node) bool { return test.Heading != nil || isLogic(test) }
+
+// existenceInPlace may be nil.
+func (b *block) existenceInPlace(e *query.Expr) *node {
+	if b.isOuterRow {
+		return b.ofOuterRow(e)
+	}
+	if sibling := b.sibling(); sibling != nil {
 		return rules.New(negated(e, "exists"), sibling)
 	}
-	for i, test := range inner.filter {
-		own, other := inner.equated(test, inner.subject)
-		if own != nil && b.holds(inner.owner(other)) && inner.refersTo(own, other) {
-			rest := slices.Delete(slices.Clone(inner.conditions), i, i+1)
-			return rules.New(negated(e, "has"), b.noun(inner.owner(other)), restricted(row, rest))
-		}
+	row := b.introduce(b.subject, false)
+	if at, owner := b.ownerRow(); owner != nil {
+		return possession(negated(e, "has"), b.outer.noun(owner), row, b.conditionsBut(at))
 	}
-	return rules.New(negated(e, "exists"), restricted(row, inner.conditions))
+	test := rules.New(negated(e, "exists"), restricted(row, b.conditions))
+	if len(b.conditions) > 0 {
+		test.Heading = rules.New(negated(e, "exists-these"), row)
+		test.Members = b.conditions
+	}
+	return test
 }
 
-// ownership tells an EXISTS that finds the outer row again only to test its children, or returns nil.
-func (b *block) ownership(e *query.Expr) *node {
-	if !b.isOuterRow || len(b.relations) != 1 || b.relations[0].Concept != "children" || b.Lock.Mode != "" {
-		return nil
+// ofOuterRow tells an EXISTS that finds the enclosing row again, by what it asks of that row. It may be nil.
+func (b *block) ofOuterRow(e *query.Expr) *node {
+	switch first := b.conditions[0]; {
+	case !e.Not:
+		return allOf(b.conditions)
+	case len(b.conditions) == 1 && first.Concept == "has" && first.Heading != nil:
+		return possession("not-has", first.Args[0], first.Heading.Args[1], first.Members)
+	case len(b.conditions) == 1 && first.Concept == "has":
+		return rules.New("not-has", first.Args...)
 	}
-	child := b.sources[0]
-	if child == b.subject {
-		child = b.sources[1]
-	}
-	bare := each(b.conditions, func(c *node) *node { return b.withoutOwner(c, child) })
-	return rules.New(negated(e, "has"), b.noun(b.subject), narrowed(b.introduce(child, false), b.conditions, bare))
+	return nil
 }
 
 // sibling tells a row that agrees with the enclosing row of its own table in some columns and differs in one:

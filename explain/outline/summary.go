@@ -131,7 +131,7 @@ func (b *block) headline(a attempt, shown []int) *node {
 	default:
 		clauses = []*node{b.changeHeadline(level, b.scope(a, shown))}
 	}
-	if others := b.otherTables(level); others != nil && !a.isTerse {
+	if others := b.otherTables(level, len(shown) == len(b.conditions)); others != nil && !a.isTerse {
 		clauses = append(clauses, others)
 	}
 	canTell := level == most && len(b.having) == 1 && b.measured == nil && b.subject != nil
@@ -139,6 +139,9 @@ func (b *block) headline(a attempt, shown []int) *node {
 		clauses = append(clauses, rules.New("keeping-where", b.having[0]))
 	} else if b.having != nil && !a.isTerse || b.subject == nil && b.conditions != nil {
 		clauses = append(clauses, rules.New("some-groups"))
+	}
+	if b.isRepeated && level == most {
+		clauses = append(clauses, rules.New("repeated"))
 	}
 	if b.dropsRepeats() {
 		clauses = append(clauses, rules.New("unique"))
@@ -180,7 +183,7 @@ func (b *block) limitClauses(level detail) (clauses []*node) {
 func (b *block) sortGist(level detail) *node {
 	const longest = 9
 	key := b.sorting[0]
-	if b.measured != nil && query.Equal(b.Order[0].Expr, b.measure) {
+	if b.measured != nil && query.Alike(b.Order[0].Expr, b.measure) {
 		scale := key.Scale
 		key = rules.New(key.Concept, closed(b.ofSubject(b.measured)))
 		key.Scale = scale
@@ -203,7 +206,7 @@ func (b *block) hidesKey() bool {
 	}
 	items := flattened(b.Items)
 	return slices.ContainsFunc(flattened(b.Group), func(key *query.Expr) bool {
-		return !slices.ContainsFunc(items, func(item *query.Expr) bool { return query.Equal(item, key) })
+		return !slices.ContainsFunc(items, func(item *query.Expr) bool { return query.Alike(item, key) })
 	})
 }
 
@@ -253,10 +256,11 @@ func (b *block) topics(level detail, list ...*query.Expr) *node {
 		e.Walk(func(e *query.Expr) {
 			found := tablesIn([]*query.Block{e.Block})
 			if e.Kind == query.Column {
-				found = []string{prose.Name(b.shortName(e))}
+				found = []string{b.topic(e)}
 			}
 			for _, name := range found {
-				if !slices.Contains(all, name) {
+				isSubject := e.Kind != query.Column && b.subject != nil && name == prose.Table(b.subject)
+				if !isSubject && !slices.Contains(all, name) {
 					all = append(all, name)
 				}
 			}
@@ -269,6 +273,19 @@ func (b *block) topics(level detail, list ...*query.Expr) *node {
 		return rules.New("and-more", label(strings.Join(all[:room], ", ")))
 	}
 	return label(prose.Series(all, "and"))
+}
+
+// commonNames say little without their table.
+var commonNames = []string{"name", "title", "type", "kind", "status", "state", "code", "size"}
+
+// topic names a column, with its row's noun if the name needs it and that is not the subject.
+func (b *block) topic(column *query.Expr) string {
+	name := prose.Name(b.shortName(column))
+	s := b.owner(column)
+	if s == b.subject || !b.holds(s) || s.Table == "" || !slices.Contains(commonNames, fold(name)) {
+		return name
+	}
+	return b.noun(s).Text + " " + name
 }
 
 // sourceGist is like rowsOf, but points to no note.
@@ -327,8 +344,12 @@ func tablesGist(tables []string, level detail) *node {
 }
 
 // otherTables tells what the subject is joined to. A read may leave that to its sign.
-func (b *block) otherTables(level detail) *node {
-	if !b.isJoin() || b.Action == query.Select && level != most {
+// A folded join is among the conditions, and needs no more words if all of those are shown.
+func (b *block) otherTables(level detail, showsAll bool) *node {
+	if !b.isJoin() && (!b.isFolded || showsAll) {
+		return b.consulted(level)
+	}
+	if b.Action == query.Select && level != most {
 		return nil
 	}
 	named := b.changed()
@@ -347,10 +368,23 @@ func (b *block) otherTables(level detail) *node {
 	}
 	// A left join keeps every row, so "matched" would make a write sound narrower than it is.
 	keepsRows := func(n *node) bool { return n.Concept == "optional" || n.Concept == "kept" || n.Concept == "every" }
-	if slices.ContainsFunc(b.relations, keepsRows) {
+	if b.isFolded || slices.ContainsFunc(b.relations, keepsRows) {
 		return rules.New("consulting", tablesGist(tables, level))
 	}
 	return rules.New("matched", tablesGist(tables, level))
+}
+
+// consulted names the other tables from which the subqueries of a block on one table take values. It may be nil.
+func (b *block) consulted(level detail) *node {
+	if b.subject == nil || b.inserts() || level == least {
+		return nil
+	}
+	tables := sourcesOf([]*query.Block{{Items: b.Items, Sets: b.Sets}})
+	tables = slices.DeleteFunc(tables, func(table string) bool { return table == prose.Table(b.subject) })
+	if len(tables) == 0 {
+		return nil
+	}
+	return rules.New("consulting", tablesGist(tables, level))
 }
 
 func (b *block) showsOnlySubject() bool {
@@ -383,7 +417,7 @@ func (b *block) figureGist(level detail) *node {
 	const longest = 11
 	var figures []*node
 	for _, item := range b.items {
-		if slices.ContainsFunc(figureConcepts, item.Has) {
+		if b.isFigure[item] {
 			figures = append(figures, item)
 		}
 	}
@@ -405,53 +439,45 @@ func (b *block) figureGist(level detail) *node {
 }
 
 // ofSubject drops the subject's noun from a figure, as a summary goes on to say over which rows it is.
-func (b *block) ofSubject(n *node) *node {
-	if n.IsLeaf() || n.Concept == "own" {
-		return b.withoutOwner(n, b.subject)
-	}
-	bare := rules.New(n.Concept, each(n.Args, b.ofSubject)...)
-	bare.Name = n.Name
-	bare.Scale = n.Scale
-	return bare
-}
+func (b *block) ofSubject(n *node) *node { return b.ofRow(n, b.subject) }
 
 // figureFrom tells a long figure by the columns that go into it.
 func (b *block) figureFrom(level detail, figure *node, aggregates []*query.Expr) *node {
 	topics := b.topics(min(level, some), aggregates...)
 	switch {
+	case figure.Has("joined-list") && topics != nil:
+		return rules.New("list-from", topics)
+	case figure.Has("checksum"):
+		return rules.New("a-checksum")
 	case topics == nil || level == least:
 		return rules.New("a-figure")
+	case figure.Has("percent") || figure.Has("part-where"):
+		return rules.New("percent-from", topics)
 	case figure.Concept == "sum":
 		return rules.New("sum-from", topics)
 	}
 	return rules.New("figure-from", topics)
 }
 
-var figureConcepts = []string{
-	"sum", "avg", "min", "max", "count", "count-rows", "count-distinct", "count-where", "sum-where",
-	"count-of", "count-matched", "checksum", "joined-list", "the-sum", "the-count", "the-avg", "the-figure",
-}
-
 // keyGist follows "for each".
 func (b *block) keyGist(level detail) *node {
-	const longest = 5
+	const longest = 9
 	key := b.keys[0]
 	switch {
-	case len(b.keys) > 1 || key.Words > longest || level == least && key.Words > 2:
-	case b.hasBareKeys():
-		return key
-	case b.withoutOwner(key, b.subject) != key:
+	case len(b.keys) == 1 && b.withoutOwner(key, b.subject) != key && level > least:
 		return b.withoutOwner(key, b.subject)
-	case key.Concept == "own":
-		return rules.New("span", key.Args...)
+	case b.hasBareKeys() && b.perKey.Words <= longest && (level > least || b.perKey.Words <= 2):
+		return b.perKey
 	}
 	isComputed := func(e *query.Expr) bool { return e.Kind != query.Column }
-	if level > least && !slices.ContainsFunc(b.Group, isComputed) {
-		if columns := b.topics(level, b.Group...); columns != nil && columns.IsLeaf() {
-			return columns
-		}
+	switch columns := b.topics(level, b.Group...); {
+	case level == least || columns == nil || !columns.IsLeaf():
+		return rules.New("group")
+	case slices.ContainsFunc(b.Group, isComputed):
+		return rules.New("group-from", columns)
+	default:
+		return columns
 	}
-	return rules.New("group")
 }
 
 // ranksGroups reports whether the summary reads "the top 5 customers by".
@@ -460,7 +486,7 @@ func (b *block) ranksGroups(level detail) bool {
 		return false
 	}
 	return level > least && b.measured != nil && b.limit != nil && b.offset == nil && b.Order != nil &&
-		b.Order[0].Descending && query.Equal(b.Order[0].Expr, b.measure)
+		b.Order[0].Descending && query.Alike(b.Order[0].Expr, b.measure)
 }
 
 func (b *block) ranking(level detail, scope *node) *node {
@@ -495,7 +521,7 @@ func (b *block) ranking(level detail, scope *node) *node {
 func (b *block) readHeadline(level detail, scope *node) []*node {
 	figures := b.figureGist(level)
 	isCount := len(b.items) == 1 && b.items[0].Concept == "count-rows"
-	isMultiplied := slices.ContainsFunc(b.relations, func(relation *node) bool { return relation.Concept != "parent" })
+	isMultiplied := b.isMultiplied()
 	var main *node
 	switch {
 	case b.Probe:
@@ -582,7 +608,7 @@ func (b *block) insertHeadline(level detail) *node {
 	} else if tables := sourcesOf([]*query.Block{b.Operands[0].Block}); tables != nil {
 		rows = rules.New("rows-from", tablesGist(tables, level))
 		if source := b.Operands[0].Block; source.Group == nil && aggregatesIn(source.Items...) != nil {
-			rows = rules.New("figure-from", tablesGist(tables, level)) // one row, and no copy of theirs
+			rows = rules.New("row-from", tablesGist(tables, level)) // one row, and no copy of theirs
 		}
 	}
 	table := b.table(b.subject)

@@ -12,6 +12,9 @@ import (
 
 // value is an expression as a noun phrase.
 func (b *block) value(e *query.Expr) *node {
+	if b.grouped != nil && query.Alike(e, b.grouped) {
+		return rules.New("group-value")
+	}
 	switch e.Kind {
 	case query.Column:
 		return b.column([]*query.Expr{e}, "")
@@ -36,6 +39,9 @@ func (b *block) value(e *query.Expr) *node {
 		}
 		return bracket(join("commas", each(e.Args, b.member)))
 	case query.Arithmetic:
+		if ratio := b.ratio(e); ratio != nil {
+			return ratio
+		}
 		return b.calculation(e)
 	case query.Interval:
 		return rules.New("span", b.operand(e, 0), label(prose.Unit(e)))
@@ -44,10 +50,11 @@ func (b *block) value(e *query.Expr) *node {
 	case query.Called:
 		return rules.New("bare-call", label(prose.Call(e)))
 	case query.Aggregate:
-		if b.measured != nil && query.Equal(e, b.measure) {
+		if b.measured != nil && query.Alike(e, b.measure) {
 			return shorthand(e)
 		}
-		return b.windowed(b.aggregate(e), e)
+		b.lastAggregate = b.aggregate(e)
+		return b.windowed(b.lastAggregate, e)
 	case query.Case:
 		return b.cases(e.Args)
 	case query.Subquery:
@@ -67,9 +74,55 @@ func (b *block) calculation(e *query.Expr) *node {
 	return rules.New(strings.Replace(e.Op, "|", "bit-or", 1), b.operands(e)...)
 }
 
+// ratio tells a division as a percentage or a share, or returns nil.
+func (b *block) ratio(e *query.Expr) *node {
+	division, isPercent := e, false
+	if rest := timesHundred(e); rest != nil {
+		division, isPercent = rest, true
+	}
+	if division.Kind != query.Arithmetic || division.Op != "/" {
+		return nil
+	}
+	part := division.Args[0]
+	whole := division.Args[1]
+	if rest := timesHundred(part); rest != nil && !isPercent {
+		part, isPercent = rest, true
+	}
+	unit := label("share")
+	if isPercent {
+		unit = label("percentage")
+	}
+	isSum := whole.Kind == query.Aggregate && whole.Name == "sum" && !whole.Distinct
+	switch branches := conditionalBranches(part); {
+	case branches == nil || part.Window != nil || whole.Window != nil:
+	case branches[1].Spells("1") && whole.CountsRows():
+		return rules.New("share-where", unit, b.condition(branches[0]))
+	case isSum && query.Alike(branches[1], whole.Args[0]):
+		return rules.New("part-where", unit, b.value(whole), b.condition(branches[0]))
+	}
+	if !isPercent {
+		return nil
+	}
+	quotient := &query.Expr{Kind: query.Arithmetic, Op: "/", Args: []*query.Expr{part, whole}}
+	return rules.New("percent", b.operands(quotient)...)
+}
+
+// timesHundred returns what e multiplies by 100, or nil.
+func timesHundred(e *query.Expr) *query.Expr {
+	if e.Kind != query.Arithmetic || e.Op != "*" {
+		return nil
+	}
+	for i, factor := range e.Args {
+		if factor.Spells("100") || factor.Spells("100.0") || factor.Spells("100.00") {
+			return e.Args[1-i]
+		}
+	}
+	return nil
+}
+
 func (b *block) star(e *query.Expr) *node {
 	switch {
-	case e.Qualified:
+	case e.Qualified && !b.isFolded:
 		return rules.New("everything-of", b.noun(e.Source))
 	case e.Op != "":
 		return rules.New("everything-of", label(prose.Name(e.Op)))
@@ -131,7 +184,7 @@ func (b *block) list(e *query.Expr) *node {
 // member is a value that stands in a series, where it must not swallow the next.
 func (b *block) member(e *query.Expr) *node {
 	n := b.value(e)
-	if prose.SpillsOver(e) && !n.IsLeaf() && n.Concept != "checksum" {
+	if prose.SpillsOver(e) && len(n.Args) > 0 && n.Concept != "checksum" {
 		return bracket(n)
 	}
 	return n
@@ -139,8 +192,11 @@ func (b *block) member(e *query.Expr) *node {
 
 func (b *block) operand(e *query.Expr, i int) *node {
 	n := b.value(e.Args[i])
-	if prose.NeedsBrackets(e, i) && !n.IsLeaf() && len(n.Args) > 0 || n.Concept == "of-rows" ||
+	if prose.NeedsBrackets(e, i) && n.Concept != "the-day" && !n.IsLeaf() && len(n.Args) > 0 || n.Concept == "of-rows" ||
 		n.Concept == "among-rows" {
+		return bracket(n)
+	}
+	if e.Args[i].Kind == query.Subquery && len(n.Args) > 1 {
 		return bracket(n)
 	}
 	return closed(n)
@@ -229,6 +285,16 @@ func (b *block) idiom(e *query.Expr) *node {
 	}
 	if calls(e, "json_unquote", 1) && calls(e.Args[0], "json_extract", 2) {
 		return template("the text at $2 in $1", b.operands(e.Args[0]))
+	}
+	switch isSubstring := calls(e, "substring", 3) || calls(e, "substr", 3); {
+	case isSubstring && e.Args[1].Spells("1"):
+		return template("the first $3 characters of $1", b.operands(e))
+	case calls(e, "name_const", 2): // a routine's variable, as the binary log writes it
+		return b.value(e.Args[1])
+	case calls(e, "date", 1) && e.Args[0].IsDate():
+		return rules.New("the-day", plain(e.Args[0]))
+	case e.Op == "" && e.Name == "concat" && len(e.Args) > 1:
+		return rules.New("followed", b.operands(e)...)
 	}
 	isCast := calls(e, query.Cast, 2) && strings.HasPrefix(e.Args[1].Name, "DATE")
 	if isCast {
@@ -351,14 +417,13 @@ func (b *block) aggregate(e *query.Expr) *node {
 }
 
 func (b *block) isID(e *query.Expr) bool {
-	return b.identifies(e) && b.holds(b.owner(e)) && fold(b.shortName(e)) == "id"
+	return b.identifies(e) && b.holds(b.owner(e))
 }
 
 // countOf is the count of a joined table's ids. That is the number of its rows only if the joins repeat none of them.
 func (b *block) countOf(s *query.Source) *node {
 	isOnlyChild := s != b.subject && len(b.relations) == 1 && b.relations[0].Has("children")
-	repeats := func(relation *node) bool { return relation.Concept != "parent" }
-	if isOnlyChild || s == b.subject && !slices.ContainsFunc(b.relations, repeats) {
+	if isOnlyChild || s == b.subject && !b.isMultiplied() {
 		_, many := b.nouns(s)
 		return rules.New("count-of", rules.Leaf("noun", many))
 	}
@@ -387,13 +452,22 @@ func about(e *query.Expr, isTime bool, n *node) *node {
 	return n
 }
 
-// conditionalSum reads SUM(CASE WHEN c THEN x ELSE 0 END), or returns nil.
-func (b *block) conditionalSum(e *query.Expr) *node {
-	if e.Name != "sum" || e.Distinct || len(e.Args) != 1 || e.Args[0].Kind != query.Case {
+// conditionalBranches returns c, x and 0 of SUM(CASE WHEN c THEN x ELSE 0 END), or nil for anything else.
+func conditionalBranches(e *query.Expr) []*query.Expr {
+	if e.Kind != query.Aggregate || e.Name != "sum" || e.Distinct || len(e.Args) != 1 || e.Args[0].Kind != query.Case {
 		return nil
 	}
 	branches := e.Args[0].Args
 	if len(branches) != 3 || !branches[2].Spells("0") {
+		return nil
+	}
+	return branches
+}
+
+// conditionalSum tells such a sum, or returns nil.
+func (b *block) conditionalSum(e *query.Expr) *node {
+	branches := conditionalBranches(e)
+	if branches == nil {
 		return nil
 	}
 	condition := b.condition(branches[0])
@@ -407,6 +481,9 @@ func (b *block) conditionalSum(e *query.Expr) *node {
 func shorthand(e *query.Expr) *node {
 	if e.Name == "sum" || e.Name == "count" || e.Name == "avg" {
 		return rules.New("the-" + e.Name)
+	}
+	if e.Name == "group_concat" {
+		return rules.New("the-list")
 	}
 	return rules.New("the-figure")
 }

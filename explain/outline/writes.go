@@ -179,7 +179,7 @@ func (b *block) verb() string {
 }
 
 func (b *block) changeSentence() *node {
-	if b.isJoin() || b.Targets != nil {
+	if b.isJoin() || b.Targets != nil && !b.isFolded {
 		return nil
 	}
 	if b.verdict == keepsNone && b.isInert() {
@@ -228,7 +228,7 @@ func (b *block) found() *node {
 // changeSteps lead with the effect and its reach.
 func (b *block) changeSteps() (steps []step) {
 	switch {
-	case b.isJoin() || b.Targets != nil || b.limit != nil:
+	case b.isJoin() || b.Targets != nil && !b.isFolded || b.limit != nil:
 		steps = []step{say(b.verb(), b.found())}
 		steps = slices.Concat(steps, b.findingSteps(), b.orderSteps())
 	case len(b.conditions) > 1 || b.isTangled() || b.reach().Words > sentenceWords:

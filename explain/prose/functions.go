@@ -25,6 +25,7 @@ func init() {
 			functions[name] = f
 		}
 	}
+	const orElse = "$1 (or $2 if that has no value)"
 	type forms = map[int]string
 	for names, label := range map[string]string{
 		"now,current_timestamp,localtime,localtimestamp": "current time", "sysdate": "system clock's time",
@@ -52,7 +53,6 @@ func init() {
 		"lower,lcase":                  "lower-case form",
 		"upper,ucase":                  "upper-case form",
 		"abs":                          "absolute value",
-		"quote":                        "quoted form",
 		"sqrt":                         "square root",
 		"floor":                        "rounded-down value",
 		"ceil,ceiling":                 "rounded-up value",
@@ -101,15 +101,16 @@ func init() {
 		add(names, function{forms: forms{1: label}})
 	}
 	for names, f := range map[string]function{
-		"date":           {forms: forms{1: "date part"}, time: true},
+		"date":           {forms: forms{1: "date"}, time: true},
 		"last_day":       {forms: forms{1: "last day of the month"}, time: true},
 		"from_unixtime":  {forms: forms{1: "the time that the Unix timestamp $1 stands for"}, time: true},
 		"unix_timestamp": {forms: forms{0: "current Unix timestamp", 1: "Unix timestamp"}},
-		"concat":         {forms: forms{1: "text form"}, many: "concatenation"},
-		"coalesce":       {many: "first available value"},
+		"concat":         {forms: forms{1: "text form"}, many: "joined text"},
+		"coalesce":       {forms: forms{2: orElse}, many: "first available value"},
+		"quote":          {forms: forms{1: "$1 in quotes"}},
 		"greatest":       {many: "greatest"},
 		"least":          {many: "least"},
-		"ifnull":         {forms: forms{2: "first available value"}},
+		"ifnull":         {forms: forms{2: orElse}},
 		"nullif":         {forms: forms{2: "$1 (or no value if that is $2)"}},
 		"round":          {forms: forms{1: "rounded value", 2: "$1 rounded to $2 decimal places"}},
 		"truncate":       {forms: forms{2: "$1 cut to $2 decimal places"}},
@@ -166,7 +167,7 @@ func init() {
 		"concat_ws":      {forms: overRest("%s joined with $1 in between")},
 		"field":          {forms: overRest("the position of $1 among %s")},
 		query.Cast:       {forms: forms{2: "$1 converted to $2"}},
-		query.Collate:    {forms: forms{2: "$1 under the collation $2"}},
+		query.Collate:    {forms: forms{2: "$1 (compared by the text rules $2)"}},
 		query.TextSearch: {forms: forms{3: "the relevance of $1 to a search for $2 in $3"}},
 	} {
 		add(names, f)

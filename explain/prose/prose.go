@@ -139,7 +139,11 @@ func Nouns(table string) (one, many string) {
 		slices.ContainsFunc(words, isOdd) {
 		return "", ""
 	}
+	words = slices.Compact(words) // a table that links users to user_roles is often user_user_roles
 	many = strings.Join(words, " ")
+	if IsParticiple(table) {
+		return many + " row", many + " rows"
+	}
 	if !IsPlural(table) {
 		return many, many + " rows"
 	}
@@ -178,6 +182,9 @@ func namesTime(name string) bool {
 		return false
 	}
 	first, last := words[0], words[len(words)-1]
+	if len(words) == 1 && slices.Contains([]string{"at", "born", "dob"}, last) {
+		return true
+	}
 	if last == "at" || last == "on" {
 		event := words[slices.IndexFunc(words, isNumber)+1:] // step2completed_at
 		startsWithAcronym := strings.HasPrefix(name, strings.ToUpper(first)) && name != strings.ToUpper(name)
@@ -202,6 +209,12 @@ func ComparesTimes(test *query.Expr) bool {
 func IsParticiple(name string) bool {
 	endsInEd := strings.HasSuffix(name, "ed") && !strings.HasSuffix(name, "eed")
 	return endsInEd && len(name) > 4 && len(spelling.Words(name)) == 1
+}
+
+// IsNoun reports whether a column's name can follow "the" by itself.
+func IsNoun(name string) bool {
+	return !IsParticiple(name) &&
+		!slices.Contains([]string{"at", "on", "by", "born", "sent", "paid"}, strings.ToLower(name))
 }
 
 // SpillsOver reports whether e, in a series, needs brackets to keep it from

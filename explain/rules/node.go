@@ -15,6 +15,11 @@ type Node struct {
 	Scale Scale
 	// Words is the most words that any wording takes, once long texts are shortened.
 	Words int
+	// Restates is the condition that this node says in another way, if any.
+	Restates *Node
+	// Heading and Members, if set, say the same as a list, for where one line would be too long.
+	Heading *Node
+	Members []*Node
 }
 
 // Scale is a way to speak of greater and less: a price is "above" 100, and a date "after" another.
@@ -27,6 +32,7 @@ const (
 	Level  Scale = "level"
 	Amount Scale = "amount"
 	Age    Scale = "age"
+	Text   Scale = "text"
 )
 
 // Leaf returns a name or a value. kind says which, and text is not empty.

@@ -104,26 +104,30 @@ type Token struct {
 
 // Word words a graph.
 func Word(n *Node) []Token {
-	return WordOn(n, func(n *Node) Scale { return n.Scale })
+	return WordWith(n, func(n *Node) Form { return FormOn(n, n.Scale) })
 }
 
-// WordOn is like Word, with the caller's choice of each node's scale.
-func WordOn(n *Node, scaleOf func(*Node) Scale) []Token { return appendWords(nil, n, scaleOf) }
+// FormOn returns a node's wording for a scale, or its plain one if it has none.
+func FormOn(n *Node, scale Scale) Form {
+	choices := Forms(n)
+	suited := slices.IndexFunc(choices, func(f Form) bool { return f.Scale == scale })
+	return choices[max(suited, 0)]
+}
 
-func appendWords(tokens []Token, n *Node, scaleOf func(*Node) Scale) []Token {
+// WordWith is like Word, with the caller's choice among each node's Forms.
+func WordWith(n *Node, choose func(*Node) Form) []Token { return appendWords(nil, n, choose) }
+
+func appendWords(tokens []Token, n *Node, choose func(*Node) Form) []Token {
 	if n.IsLeaf() {
 		return append(tokens, Token{Text: n.Text, IsLeaf: true})
 	}
-	choices := Forms(n)
-	scale := scaleOf(n)
-	suited := slices.IndexFunc(choices, func(f Form) bool { return f.Scale == scale })
 	args := n.Args
-	for _, part := range choices[max(suited, 0)].Parts {
+	for _, part := range choose(n).Parts {
 		if part != Operand {
 			tokens = append(tokens, Token{Text: part})
 			continue
 		}
-		tokens = appendWords(tokens, args[0], scaleOf)
+		tokens = appendWords(tokens, args[0], choose)
 		args = args[1:]
 	}
 	return tokens

@@ -1,6 +1,7 @@
 package explainer
 
 import (
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -25,11 +26,22 @@ const (
 	mostAlike = 25
 	// mostAlikeOnScales is that number where the names decide the words.
 	mostAlikeOnScales = 400
+	// turnsOfWritten is how often each written sentence is among the lessons.
+	turnsOfWritten = 4
 )
 
-// lessons words the steps of random statements.
-func (c *corpus) lessons(o Options) (lessons []lesson) {
-	usage := studyUsage(c.questions)
+// lessons gives the sentences that code did not write, and the steps of random statements worded in their manner.
+func (c *corpus) lessons(o Options) ([]lesson, error) {
+	written, err := writtenSentences()
+	if err != nil {
+		return nil, err
+	}
+	asked := askedSentences(c.questions)
+	manner := studyManner(slices.Concat(written, asked), studyUsage(c.questions))
+	var lessons []lesson
+	for _, s := range slices.Concat(slices.Repeat(written, turnsOfWritten), asked) {
+		lessons = append(lessons, lesson{network.NewInput(s.graph), s.tokens()})
+	}
 	rng := rand.New(rand.NewPCG(o.Seed, 0))
 	alike := map[string]int{}
 	for range o.Steps*o.Batch/examplesPerStatement + 1 {
@@ -41,16 +53,20 @@ func (c *corpus) lessons(o Options) (lessons []lesson) {
 			input := network.NewInput(graph)
 			form := strings.Join(input.Words, "")
 			most := mostAlike
-			if slices.ContainsFunc(input.Refs, hasScales) {
+			if slices.ContainsFunc(input.Refs, dependsOnName) {
 				most = mostAlikeOnScales
 			}
 			if alike[form] < most && len(input.Nodes) <= network.MaxStepNodes {
 				alike[form]++
-				lessons = append(lessons, lesson{input, rules.WordOn(graph, usage.scaleOf)})
+				lessons = append(lessons, lesson{input, manner.word(graph)})
 			}
 		}
 	}
-	return withRareRepeated(lessons)
+	if o.Progress != nil {
+		fmt.Fprintf(o.Progress, "%d written sentences, %d from people's questions, and %d lessons in all\n",
+			len(written), len(asked), len(lessons))
+	}
+	return withRareRepeated(lessons), nil
 }
 
 // withRareRepeated gives more turns to each lesson that has a seldom seen concept.

@@ -23,7 +23,7 @@ type Options struct {
 // Defaults returns the options of the shipped model.
 func Defaults() Options {
 	return Options{Width: 64, Hops: 4, Run: model.Run{Seed: 1, Schedule: model.Schedule{
-		Steps: 3000, Batch: 48, Warmup: 100, LearningRate: 0.006, Beta1: 0.9, Beta2: 0.98, WeightDecay: 0.01,
+		Steps: 3600, Batch: 48, Warmup: 100, LearningRate: 0.006, Beta1: 0.9, Beta2: 0.98, WeightDecay: 0.01,
 		MaxGradNorm: 1, Muon: true,
 	}}}
 }
@@ -41,7 +41,10 @@ func Train(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	lessons := c.lessons(o)
+	lessons, err := c.lessons(o)
+	if err != nil {
+		return err
+	}
 	m, err := startingModel(o, lessons)
 	if err != nil {
 		return err

@@ -3,7 +3,6 @@ package explainer
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"sqlgloss/explain/outline"
 	"sqlgloss/explain/rules"
@@ -20,6 +19,7 @@ var cues = map[rules.Scale][]string{
 	rules.Time:   {"after", "before", "since", "latest", "earliest", "later", "earlier", "recent", "recently", "newest"},
 	rules.Level:  {"above", "below", "higher", "lower", "highest", "lowest"},
 	rules.Amount: {"more", "fewer", "larger", "smaller", "largest", "smallest", "bigger", "biggest"},
+	rules.Text:   {"alphabetical", "alphabetically", "lexicographical", "lexicographic"},
 	rules.Age:    {"over", "under", "older", "younger"},
 }
 
@@ -67,7 +67,7 @@ func studyUsage(questions []dataset.Row) usage {
 }
 
 func scalesIn(question string) (scales []rules.Scale) {
-	words := strings.Fields(strings.ToLower(question))
+	words := spelling.Words(question)
 	for scale, shown := range cues {
 		if slices.ContainsFunc(shown, func(cue string) bool { return slices.Contains(words, cue) }) {
 			scales = append(scales, scale)
@@ -91,6 +91,7 @@ func topicsOf(sql string) (topics []string) {
 	return topics
 }
 
+// scaleOf is the scale that people use for what a node compares or ranks, or else the one that it evidently has.
 func (u usage) scaleOf(n *rules.Node) rules.Scale {
 	if n.Scale != rules.Plain || !hasScales(n) {
 		return n.Scale

@@ -9,6 +9,7 @@ func condenseFilter(block *Block) {
 	for _, s := range block.AllSources() {
 		s.On = share(s.On)
 	}
+	block.Where.Walk(condenseLookup)
 	if block.Where != nil {
 		block.Where = share(liftJoins(block.Sources, withoutTruisms(block.Where)))
 	}
@@ -26,7 +27,32 @@ func condenseResult(block *Block, named, isMain bool) {
 	}
 	block.Items = gather(items)
 	block.Having = share(block.Having)
+	isComputed := func(k Key) bool { return k.Expr.Kind != Column }
+	if block.Group == nil && slices.ContainsFunc(items, isAggregate) && !slices.ContainsFunc(block.Order, isComputed) {
+		block.Order = nil // of one row
+	}
 	if isMain && len(items) == 1 && block.Limit.Is(One) && block.onlyFilters() && items[0].Spells("1") {
+		block.becomeProbe()
+	}
+}
+
+func isAggregate(e *Expr) bool { return e.Kind == Aggregate && e.Window == nil }
+
+// condenseLookup turns "(SELECT c FROM t WHERE c = .. LIMIT 1) IS NOT NULL", as some ORMs write it, into an EXISTS.
+func condenseLookup(test *Expr) {
+	if test.Kind != Test || test.Op != IsNull || test.Args[0].Kind != Subquery {
+		return
+	}
+	block := test.Args[0].Block
+	if !block.onlyFilters() || !block.Limit.Is(One) || len(block.Items) != 1 || block.Items[0].Kind != Column {
+		return
+	}
+	needsValue := func(e *Expr) bool {
+		return e.Kind == Test && e.Op == "=" && Equal(e.Args[0], block.Items[0]) && e.Args[1].Op != "all"
+	}
+	if slices.ContainsFunc(Conjuncts(block.Where), needsValue) {
+		test.Op = Exists
+		test.Not = !test.Not
 		block.becomeProbe()
 	}
 }
@@ -121,7 +147,8 @@ func merge(into, next *Expr, op string) bool {
 		return true
 	}
 	// A negated constraint is not shared: "both are not 1" can be read in two ways.
-	if right.Kind != Literal || into.Op != next.Op || into.Op != "=" && opposites[into.Op] == "" || into.Not || next.Not ||
+	isShareable := into.Op == "=" || opposites[into.Op] != "" || into.Op == Contains && op == "or"
+	if right.Kind != Literal || into.Op != next.Op || !isShareable || into.Not || next.Not ||
 		!plainColumn(left) && (left.Kind != List || left.Op != op) ||
 		!plainColumn(column) || left.Source != column.Source || Equal(left, column) || len(left.Args) >= MaxListed ||
 		!sameValue(right, value) {

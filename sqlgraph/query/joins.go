@@ -119,7 +119,7 @@ func tightenJoins(sources []*Source, where *Expr) {
 			padded = sources[:i]
 		}
 		for _, condition := range required {
-			if i > 0 && condition != nil && needsRow(condition, padded) {
+			if i > 0 && condition != nil && NeedsRow(condition, padded) {
 				s.Join = Inner
 			}
 		}
@@ -129,16 +129,16 @@ func tightenJoins(sources []*Source, where *Expr) {
 	}
 }
 
-// needsRow reports whether a condition is sure not to hold when all the columns of some sources are NULL.
-func needsRow(e *Expr, sources []*Source) bool {
+// NeedsRow reports whether a condition is sure not to hold when all the columns of some sources are NULL.
+func NeedsRow(e *Expr, sources []*Source) bool {
 	ofSources := func(operand *Expr) bool {
 		return (operand.Kind == Column || operand.Kind == List) && slices.Contains(sources, operand.Source)
 	}
 	switch e.Op {
 	case "and":
-		return slices.ContainsFunc(e.Args, func(part *Expr) bool { return needsRow(part, sources) })
+		return slices.ContainsFunc(e.Args, func(part *Expr) bool { return NeedsRow(part, sources) })
 	case "or":
-		return !slices.ContainsFunc(e.Args, func(part *Expr) bool { return !needsRow(part, sources) })
+		return !slices.ContainsFunc(e.Args, func(part *Expr) bool { return !NeedsRow(part, sources) })
 	case "=", "<", "<=", ">", ">=": // but ALL holds of an empty result
 		return slices.ContainsFunc(e.Args, ofSources) && e.Args[1].Op != "all"
 	case In: // and so does NOT IN

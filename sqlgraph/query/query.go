@@ -252,18 +252,25 @@ func (e *Expr) CountsRows() bool {
 
 // Equal reports whether two expressions are certainly the same. Separate
 // literals never are, so that the answer holds for any values.
-func Equal(a, b *Expr) bool {
+func Equal(a, b *Expr) bool { return equal(a, b, func(a, b *Expr) bool { return a.Value == b.Value }) }
+
+// Alike is like Equal, but asks whether separate literals have the same value.
+func Alike(a, b *Expr) bool {
+	return equal(a, b, func(a, b *Expr) bool { return a.Kind != Literal || sameValue(a, b) })
+}
+
+func equal(a, b *Expr, haveSameValue func(a, b *Expr) bool) bool {
 	if a.Kind != b.Kind || a.Op != b.Op || a.Not != b.Not || a.Distinct != b.Distinct || a.Count != b.Count ||
-		a.Source != b.Source || a.Value != b.Value || a.Block != b.Block || a.Window != b.Window ||
+		a.Source != b.Source || a.Block != b.Block || a.Window != b.Window ||
 		len(a.Order)+len(b.Order) > 0 || len(a.Args) != len(b.Args) || !sameName(a.Name, b.Name) {
 		return false
 	}
 	for i := range a.Args {
-		if !Equal(a.Args[i], b.Args[i]) {
+		if !equal(a.Args[i], b.Args[i], haveSameValue) {
 			return false
 		}
 	}
-	return true
+	return haveSameValue(a, b)
 }
 
 // Walk visits e and all below it, but does not enter other blocks. e may be nil.

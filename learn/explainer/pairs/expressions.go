@@ -41,7 +41,7 @@ func (g *generator) setting() string {
 }
 
 func (g *generator) moment() string {
-	now := pick(g, "NOW()", "CURDATE()", g.date())
+	now := pick(g, "NOW()", "CURDATE()", g.date(), "DATE("+g.date()+")")
 	return now + g.sometimes(60, func() string {
 		return pick(g, " - ", " - ", " + ") + "INTERVAL " + pick(g, "1 ", "7 ", "30 ") + pick(g, "DAY", "MONTH", "HOUR")
 	})
@@ -52,7 +52,8 @@ var calls = []string{
 	"LOWER($)", "UPPER($)", "LENGTH($)", "ABS(#)", "YEAR($)", "DATE($)", "MD5(#)", "TRIM($)", "ROUND(#)",
 	"CONCAT(#, #)", "CONCAT(#, #, #)", "CONCAT(#, #, #, #)", "COALESCE($, #)", "IFNULL($, #)", "GREATEST(#, #)",
 	"UNIX_TIMESTAMP()", "NULLIF($, #)", "ISNULL($)", "ROUND(#, 2)", "TRUNCATE($, 2)", "POW($, 2)", "LEFT($, 3)",
-	"RIGHT($, 3)", "SUBSTRING($, 2)", "SUBSTRING($, 2, 5)", "REPLACE($, 'a', 'b')", "REPLACE(#, #, #)", "LOCATE(#, $)",
+	"RIGHT($, 3)", "SUBSTRING($, 2)", "SUBSTRING($, 1, 2)", "QUOTE($)",
+	"SUBSTRING($, 2, 5)", "REPLACE($, 'a', 'b')", "REPLACE(#, #, #)", "LOCATE(#, $)",
 	"INSTR($, #)", "FIND_IN_SET(#, $)", "DATEDIFF($, #)", "TIMESTAMPDIFF(DAY, $, #)", "EXTRACT(YEAR FROM $)",
 	"DATE_FORMAT($, '%Y')", "JSON_EXTRACT($, 'path')", "CONVERT($ USING utf8mb4)", "CAST(# AS CHAR)",
 	"CAST($ AS SIGNED)", "RAND()", "UUID()", "NOW(6)", "FROM_UNIXTIME($)", "SLEEP(2)", "GET_LOCK(#, 10)",
@@ -91,6 +92,11 @@ func (g *generator) aggregate() string {
 	switch n := g.rng.IntN(100); {
 	case n < 4:
 		return text + pick(g, " / ", " - ", " * ") + pick(g, "COUNT(*)", "SUM("+g.column()+")", g.number())
+	case n >= 84 && n < 88:
+		column := g.column()
+		some := "SUM(CASE WHEN " + g.test(2) + " THEN "
+		return g.word(70, "100 * ") + pick(g, text+" / COUNT(*)", some+"1 ELSE 0 END) / COUNT(*)",
+			some+column+" ELSE 0 END) / SUM("+column+")")
 	case n >= 88 && n < 92:
 		return "SUM(CASE WHEN " + g.condition(2) + " THEN " + pick(g, "1", g.column()) + " ELSE 0 END)"
 	case n == 92:
@@ -154,7 +160,14 @@ func (g *generator) subquery(item func() string) string {
 				pick(g, g.column()+" = "+columnOf(g, outer), foreignKey(g.inView[0], outer)+" = "+outer.alias+".id") +
 				g.sometimes(40, func() string { return " AND " + g.test(1) })
 		}
-		return "SELECT " + item() + " FROM " + from + where
+		if g.chance(12) {
+			g.inView = nil
+			from = g.table()
+			joins, filter := g.relatives(" JOIN ")
+			return "SELECT " + item() + " FROM " + from + joins + filter
+		}
+		return "SELECT " + item() + " FROM " + from + where +
+			g.sometimes(15, func() string { return either(where == "", "", " AND "+g.condition(0)) })
 	})
 }
 

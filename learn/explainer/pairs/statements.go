@@ -131,6 +131,9 @@ func (g *generator) from(joins int) string {
 		earlier := pick(g, g.inView...)
 		table := g.table()
 		joined := g.inView[len(g.inView)-1]
+		if g.chance(3) {
+			table = "(" + table + " JOIN " + g.table() + link(joined, g.inView[len(g.inView)-1]) + ")"
+		}
 		text += pick(g, " JOIN ", " JOIN ", " JOIN ", " JOIN ", " JOIN ", " LEFT JOIN ", " LEFT JOIN ",
 			either(g.chance(40), " RIGHT JOIN ", " JOIN ")) + table
 		switch n := g.rng.IntN(100); {
@@ -138,6 +141,8 @@ func (g *generator) from(joins int) string {
 			text += link(joined, earlier)
 		case n < 50:
 			text += link(earlier, joined)
+		case n < 53:
+			text += " ON " + joined.alias + ".id = " + earlier.alias + "." + pick(g, "manager_id", "parent_id", "sender_id")
 		case n < 60:
 			text += " USING (" + sqltext.QuoteName(pick(g, joined.Columns...)) + ")"
 		case n < 76:
@@ -206,8 +211,60 @@ func (g *generator) query() string {
 		return g.siblings()
 	case n < 49 && g.depth == 0:
 		return "SELECT SLEEP(2) FROM " + g.from(0) + g.where(50)
+	case n < 58:
+		return g.chosen()
+	case n < 61 && g.depth == 0:
+		return g.annotated()
 	}
 	return g.selection()
+}
+
+// relatives joins some tables to the first one in view, or to each other, and tests mostly those.
+func (g *generator) relatives(join string) (joins, filter string) {
+	first := g.inView[0]
+	g.qualify = true
+	var tests []string
+	joins = repeat(g.few(3), "", func() string {
+		earlier := pick(g, g.inView...)
+		table := g.table()
+		joined := g.inView[len(g.inView)-1]
+		all := g.inView
+		g.inView = []aliased{pick(g, joined, joined, joined, first)}
+		for range g.few(4) {
+			tests = append(tests, pick(g, g.column()+" = "+g.literal(), g.test(2)))
+		}
+		g.inView = all
+		return join + table + pick(g, link(joined, earlier), link(earlier, joined), link(earlier, joined),
+			" ON "+columnOf(g, earlier)+" = "+columnOf(g, joined))
+	})
+	g.inView = g.inView[:1]
+	return joins, " WHERE " + strings.Join(tests[g.rng.IntN(len(tests)):], either(join == " JOIN ", " AND ", " OR "))
+}
+
+// chosen reads one table, and joins others only to choose its rows.
+func (g *generator) chosen() string {
+	from := g.table()
+	isSearch := g.chance(15)
+	joins, filter := g.relatives(either(isSearch, " LEFT JOIN ", " JOIN "))
+	items := pick(g, g.inView[0].alias+".*", g.aggregate(), repeat(g.few(6), ", ", g.column))
+	return "SELECT " + g.word(either(isSearch, 100, 20), "DISTINCT ") + items + " FROM " + from + joins + filter +
+		g.order(20, g.column) + g.sometimes(15, g.limit)
+}
+
+// annotated gives each row a value from its children.
+func (g *generator) annotated() string {
+	from := g.table()
+	parent := g.inView[0]
+	value := g.nested(func() string {
+		rest := " FROM " + g.table() + " WHERE " + foreignKey(g.inView[0], parent) + " = " + parent.alias + ".id" +
+			g.sometimes(40, func() string { return " AND " + g.test(2) })
+		if g.chance(50) {
+			return "SELECT " + pick(g, "COUNT(*)", g.aggregate()) + rest
+		}
+		return "SELECT " + g.column() + rest +
+			g.order(80, func() string { return pick(g, g.column(), "created_at") }) + " LIMIT 1"
+	})
+	return "SELECT " + repeat(g.few(4), ", ", g.column) + ", " + value + " FROM " + from + g.where(40)
 }
 
 func (g *generator) where(percent int) string {
@@ -228,7 +285,10 @@ func (g *generator) dated() string {
 }
 
 func (g *generator) selection() string {
-	from := g.from(g.joins(25))
+	if g.chance(2) { // a table joined to itself
+		g.tables = []Table{pick(g, g.tables...)}
+	}
+	from := g.from(g.joins(either(len(g.tables) == 1, 90, 25)))
 	var items string
 	switch n := g.rng.IntN(100); {
 	case n < 18:
@@ -296,7 +356,10 @@ func (g *generator) limit() string {
 
 func (g *generator) report() string {
 	from := g.from(g.joins(35))
-	keys := repeat(pick(g, 1, g.few(8)), ", ", func() string { return either(g.chance(90), g.column(), g.function()) })
+	keys := repeat(pick(g, 1, g.few(8)), ", ", func() string {
+		period := pick(g, "YEAR", "MONTH", "DATE") + "(" + g.column() + ")"
+		return either(g.chance(78), g.column(), pick(g, period, period, g.function(), g.expression(0)))
+	})
 	measure := g.aggregate()
 	measures := measure + g.alias() + g.sometimes(25, func() string { return ", " + repeat(g.few(6), ", ", g.aggregate) })
 	items := pick(g, keys+", "+measures, keys+", "+measures, keys+", "+measures, measures+", "+keys, keys, g.column(),
@@ -373,7 +436,14 @@ func (g *generator) copying(width int) string {
 		items := repeat(width, ", ", func() string {
 			column := sqltext.QuoteName(pick(g, g.inView[0].Columns...))
 			columns = append(columns, column)
-			return pick(g, column, column, g.column(), g.literal(), either(g.chance(25), g.aggregate(), g.expression(1)))
+			return pick(
+				g,
+				column,
+				column,
+				g.column(),
+				pick(g, g.literal(), g.literal(), "NULL"),
+				either(g.chance(25), g.aggregate(), g.expression(1)),
+			)
 		})
 		return "SELECT " + items + " FROM " + from + g.where(70) +
 			g.sometimes(10, func() string { return " GROUP BY " + g.column() }) + g.order(8, g.column)
@@ -493,6 +563,11 @@ func (g *generator) update() string {
 	if g.chance(5) { // an ORM saves a whole row
 		return "UPDATE " + g.from(0) + " SET " + repeat(13, ", ", func() string { return g.column() + " = " + g.literal() }) +
 			g.where(95)
+	}
+	if g.chance(8) {
+		from := g.table()
+		joined, filter := g.relatives(" JOIN ")
+		return "UPDATE " + from + joined + " SET " + repeat(g.few(3), ", ", g.assignment) + filter
 	}
 	return "UPDATE " + g.word(3, "IGNORE ") + g.from(joins) + " SET " + repeat(g.few(20), ", ", g.assignment) +
 		g.where(82) + g.batch(joins)
