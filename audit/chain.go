@@ -3,12 +3,12 @@ package audit
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"hash"
 	"strconv"
-	"strings"
 )
 
 const (
@@ -89,26 +89,25 @@ func cutHash(line []byte) (body []byte, stated digest, ok bool) {
 	}
 	body = line[:len(line)-hashLen]
 	tail := (*[hashLen]byte)(line[len(body):])
-	var all byte
-	for i := range stated {
-		high := hexValues[tail[len(hashOpen)+2*i]]
-		low := hexValues[tail[len(hashOpen)+2*i+1]]
-		stated[i] = high<<4 | low
-		all |= high | low
+	var faults uint64
+	for i := 0; i < len(stated); i += 4 {
+		value, fault := unhex(binary.LittleEndian.Uint64(tail[len(hashOpen)+2*i:]))
+		binary.LittleEndian.PutUint32(stated[i:], value)
+		faults |= fault
 	}
 	isFramed := string(tail[:len(hashOpen)]) == hashOpen && string(tail[hashLen-len(hashClose):]) == hashClose
-	return body, stated, isFramed && all != notHex
+	return body, stated, isFramed && faults == 0
 }
 
-const notHex = 0xff
-
-// hexValues knows no capitals, so that a hash has one spelling.
-var hexValues = func() (values [256]byte) {
-	for c := range values {
-		values[c] = byte(strings.IndexByte("0123456789abcdef", byte(c))) // -1 is notHex
-	}
-	return values
-}()
+// unhex reads eight digits at once. fault is 0 if their values are written just so, with no capitals.
+func unhex(digits uint64) (value uint32, fault uint64) {
+	n := digits&(0x0f*ones) + 9*(digits>>6&ones)
+	isLetter := (n + 6*ones) >> 4 & ones
+	written := n + '0'*ones + ('a'-'0'-10)*isLetter
+	v := (n<<4 | n>>8) & 0x00ff00ff00ff00ff
+	v = (v | v>>8) & 0x0000ffff0000ffff
+	return uint32(v | v>>16), written ^ digits | n&(0x10*ones)
+}
 
 // cutNumber reads key, a number and a comma from the start of text.
 func cutNumber(text []byte, key string) (n uint64, rest []byte, ok bool) {

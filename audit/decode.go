@@ -154,9 +154,11 @@ func (d *decoder) key(from int) int {
 	return 0
 }
 
+// ones repeats a byte through a word, by multiplication.
+const ones = 0x0101010101010101
+
 // hasControl reports whether text has a byte below the space. It tests eight at a time.
 func hasControl(text string) bool {
-	const ones = 0x0101010101010101
 	var found uint64
 	for ; len(text) >= 8; text = text[8:] {
 		word := binary.LittleEndian.Uint64([]byte(text[:8]))

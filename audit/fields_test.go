@@ -81,7 +81,7 @@ func checkRoundTrip(t *testing.T, r *Record) {
 	line := new(chain).appendLine(nil, buf.Bytes()[:buf.Len()-1])
 	h, err := Peek(line[:len(line)-1])
 	must(t, err)
-	if h != (Header{r.Seq, r.Time, r.Event, r.Txn, true, r.Begin}) {
+	if h != (Header{r.Seq, r.Time, r.Event, r.Txn, true, r.Begin, h.length}) {
 		t.Fatalf("the header is %+v", h)
 	}
 }

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"time"
 )
@@ -14,6 +15,8 @@ type Header struct {
 	Txn     uint64
 	EndsTxn bool
 	Begin   uint64
+
+	length int // in the line
 }
 
 // Peek reads a line's header, which takes a fraction of the time of [Decode].
@@ -47,6 +50,7 @@ func Peek(line []byte) (Header, error) {
 	h.Txn = p.number(`,"txn":`)
 	h.EndsTxn = p.text(`,"txn_end":"`) != nil
 	h.Begin = p.number(`,"begin":`)
+	h.length = len(line) - len(p)
 	return h, nil
 }
 
@@ -62,25 +66,51 @@ func parseTime(text []byte) (t time.Time, ok bool) {
 }
 
 func parseOwnTime(text *[len(TimeLayout)]byte) (time.Time, bool) {
-	ok := text[4] == '-' && text[7] == '-' && text[10] == 'T' && text[13] == ':' && text[16] == ':' &&
-		text[19] == '.' && text[26] == 'Z'
-	pair := func(at int) int {
-		tens := text[at] - '0'
-		ones := text[at+1] - '0'
-		ok = ok && max(tens, ones) <= 9
-		return int(tens)*10 + int(ones)
-	}
-	year := pair(0)*100 + pair(2)
-	month := pair(5)
-	date := pair(8)
-	hour := pair(11)
-	minute := pair(14)
-	second := pair(17)
-	micros := pair(20)*10000 + pair(22)*100 + pair(24)
-	ok = ok && month >= 1 && month <= 12 && date >= 1 && hour < 24 && minute < 60 && second < 60
+	a, aOK := timeWords[0].read(text[0:8])
+	b, bOK := timeWords[1].read(text[8:16])
+	c, cOK := timeWords[2].read(text[16:24])
+	d, dOK := timeWords[3].read(text[19:27])
+	year := a.at(0)*100 + a.at(2)
+	month := a.at(5)
+	date := b.at(0)
+	hour := b.at(3)
+	minute := b.at(6)
+	second := c.at(1)
+	micros := d.at(1)*10000 + d.at(3)*100 + d.at(5)
+	inRange := month >= 1 && month <= 12 && date >= 1 && hour < 24 && minute < 60 && second < 60
 	t := time.Date(year, time.Month(month), date, hour, minute, second, micros*1000, time.UTC)
-	return t, ok && (date <= 28 || t.Day() == date)
+	return t, aOK && bOK && cOK && dOK && inRange && (date <= 28 || t.Day() == date)
 }
+
+var timeWords = [...]timeWord{
+	newTimeWord("0000-00-"), newTimeWord("00T00:00"), newTimeWord(":00.0000"), newTimeWord(".000000Z"),
+}
+
+// timeWord reads eight bytes of a time at once. Adding room to a byte that does not fit sets its top bit.
+type timeWord struct{ pattern, room uint64 }
+
+// newTimeWord takes a pattern in which 0 stands for any digit.
+func newTimeWord(pattern string) (w timeWord) {
+	for i, c := range []byte(pattern) {
+		room := uint64(0x7f)
+		if c == '0' {
+			room -= 9
+		}
+		w.pattern |= uint64(c) << (8 * i)
+		w.room |= room << (8 * i)
+	}
+	return w
+}
+
+func (w timeWord) read(text []byte) (digitPairs, bool) {
+	digits := binary.LittleEndian.Uint64(text) ^ w.pattern
+	return digitPairs(digits*10 + digits>>8), (digits|(digits+w.room))&(0x80*ones) == 0
+}
+
+// digitPairs has in each byte the number of two digits that starts there.
+type digitPairs uint64
+
+func (p digitPairs) at(i int) int { return int(byte(p >> (8 * i))) }
 
 // maxDigits is the most that cannot overflow.
 const maxDigits = 19

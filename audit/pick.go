@@ -16,23 +16,33 @@ type Picker struct {
 	numbers []uint64
 }
 
-// NewPicker takes names from [Fields].
+// NewPicker takes names from [Fields], of those between Begin and Hash.
 func NewPicker(names ...string) *Picker {
 	p := &Picker{wanted: make([]bool, len(lineKeys))}
 	for _, name := range names {
-		p.wanted[slices.IndexFunc(lineKeys, func(k lineKey) bool { return k.Name == name })] = true
+		p.wanted[placeOf(name)] = true
 	}
 	return p
 }
 
-// Pick fills the chosen fields of r, and perhaps others. They are valid until line changes, or the next call.
-func (p *Picker) Pick(line []byte, r *Record) error {
+func placeOf(name string) int {
+	return slices.IndexFunc(lineKeys, func(k lineKey) bool { return k.Name == name })
+}
+
+var headerEnd = placeOf("begin")
+
+// Pick takes a line and what [Peek] gave for it. It fills Seq, Time, Event and the chosen
+// fields of r, and perhaps others. They are valid until line changes, or the next call.
+func (p *Picker) Pick(h *Header, line []byte, r *Record) error {
 	*r = Record{}
+	r.Seq = h.Seq
+	r.Time = h.Time
+	r.Event = h.Event
 	p.texts = p.texts[:0]
 	p.numbers = p.numbers[:0]
-	d := decoder{line: unsafe.String(unsafe.SliceData(line), len(line))}
-	at := -1
-	for more := d.take('{'); more && !d.failed; more = d.take(',') {
+	d := decoder{line: unsafe.String(unsafe.SliceData(line), len(line)), at: h.length}
+	end := len(line) - hashLen
+	for at := headerEnd; d.at < end && !d.failed && d.take(','); {
 		at = d.key(at + 1)
 		switch {
 		case d.failed:
@@ -42,7 +52,7 @@ func (p *Picker) Pick(line []byte, r *Record) error {
 			d.skipValue()
 		}
 	}
-	if d.failed || d.rest() != "}" {
+	if d.failed || d.at != end {
 		return Decode(d.line, r)
 	}
 	return nil

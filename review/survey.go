@@ -11,7 +11,7 @@ import (
 // that [Source.Each] gives for that period with NoConsole, but in no order, and on many goroutines.
 type Survey struct {
 	Since, Until time.Time
-	// Fields are those that the sum needs, by their names in [audit.Fields]. Seq, Time and Event are always set.
+	// Fields are those that the sum needs, as for [audit.NewPicker]. Seq, Time and Event are always set.
 	Fields []string
 	// NewPart starts the sum of one part of a log. add is called on that part's goroutine, and must keep
 	// nothing of the entry. Then done is called, for one part after another.
@@ -62,12 +62,9 @@ func (p *partSurvey) take(h *audit.Header, line []byte) {
 	case h.Event == audit.EventSeal, h.Event == audit.EventConsole:
 	case h.Event == audit.EventBegin:
 		p.begun[h.Seq] = string(line)
-	case p.picker.Pick(line, &p.entry.Record) != nil:
+	case p.picker.Pick(h, line, &p.entry.Record) != nil:
 		p.unreadable = true
 	default:
-		p.entry.Seq = h.Seq
-		p.entry.Time = h.Time
-		p.entry.Event = h.Event
 		p.add(&p.entry)
 	}
 }
