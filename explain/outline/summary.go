@@ -297,10 +297,16 @@ func (b *block) sourceGist(s *query.Source) *node {
 	if s.Block == nil {
 		inner = []*query.Block{b.Block}
 	}
-	if tables := sourcesOf(inner); tables != nil {
-		return rules.New("rows-from", tablesGist(tables, some))
+	tables := sourcesOf(inner)
+	switch { // a count of groups must not pass for a count of the tables' rows
+	case tables == nil:
+		return rules.New("some-rows")
+	case s.Block != nil && s.Block.Group != nil:
+		return rules.New("groups-from", tablesGist(tables, some))
+	case s.Block != nil && s.Block.Distinct:
+		return rules.New("results-from", tablesGist(tables, some))
 	}
-	return rules.New("some-rows")
+	return rules.New("rows-from", tablesGist(tables, some))
 }
 
 // tablesIn names the tables that some blocks read, at any depth, each once.
