@@ -28,9 +28,19 @@ test-arm64:
 	$(ARM64) $(GO) build -trimpath -o bin/sqlgloss-arm64 ./cmd/sqlgloss
 	SQLGLOSS_TEST_ARM64=$(CURDIR)/bin/sqlgloss-arm64 $(GO) test -count 1 ./internal/emulated
 
+# The suites that use nothing newer than MySQL 5.7, and those that use ClickHouse, for its current engine.
+MYSQL57_TESTS := ^Test(CommandLine|DumpAndRestore|ControlC|GoSQLDriver|PyMySQL|MySQL2|JDBC|Sysbench|Records|Observer|Ask.*)$$
+NOT_MYSQL57 := TestRecords/.*/logins|TestAskFromTheCommandLineClients
+CLICKHOUSE_TESTS := ClickHouse|Sample|^TestTable$$|InEveryStore|^TestViews$$|OnlyOldRecordsHave
+CHDB ?= /opt/chdb/bin/python
+
 # Every server and client, and MariaDB's own tests. See docs/compatibility.md.
 compat:
 	SQLGLOSS_TEST_ALL=1 SQLGLOSS_TEST_REQUIRE=1 $(GO) test -p 1 -timeout 60m -v ./internal/compat ./service ./proxy
+	SQLGLOSS_TEST_ALL=1 SQLGLOSS_TEST_REQUIRE=1 SQLGLOSS_TEST_SERVER=mysql-5.7 $(GO) test -p 1 -timeout 30m -v \
+		-run '$(MYSQL57_TESTS)' -skip '$(NOT_MYSQL57)' ./internal/compat ./service
+	SQLGLOSS_TEST_REQUIRE=1 SQLGLOSS_TEST_CHDB=$(CHDB) $(GO) test -p 1 -timeout 30m -v -run '$(CLICKHOUSE_TESTS)' \
+		./ship ./review ./review/ask ./review/console ./review/report ./review/store/clickhouse
 
 # Against a direct connection and HAProxy. See docs/performance.md.
 bench:

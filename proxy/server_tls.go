@@ -32,6 +32,11 @@ func (o *Options) serverTLS() *tls.Config {
 		host, _, _ := net.SplitHostPort(o.Backend)
 		config = &tls.Config{InsecureSkipVerify: true, ServerName: host} // checkPin judges a remote server
 	}
+	return ForAnyServer(config)
+}
+
+// ForAnyServer lets a client's configuration reach the oldest servers that are supported, and returns it.
+func ForAnyServer(config *tls.Config) *tls.Config {
 	config.CipherSuites = serverSuites()
 	// The newest that MySQL's own builds have up to 5.7.27. The handshake shows if a newer server was talked down.
 	config.MinVersion = tls.VersionTLS11

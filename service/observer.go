@@ -43,6 +43,9 @@ func ObserverLogin(cfg config.Config) (*mysql.Config, error) {
 		login.TLS = &tls.Config{InsecureSkipVerify: true}
 		login.AllowFallbackToPlaintext = backend.Mode != "always"
 	}
+	if login.TLS != nil {
+		login.TLS = proxy.ForAnyServer(login.TLS)
+	}
 	return login, err
 }
 

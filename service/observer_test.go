@@ -35,6 +35,9 @@ func TestObserver(t *testing.T) {
 		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
 			server := startLogging(t, kind)
+			if kind == testserver.MySQL57 {
+				time.Sleep(3 * time.Second) // its log has whole seconds, so a change just after its start is uncertain
+			}
 			for _, test := range []struct {
 				name string
 				run  func(*testing.T, *testserver.Server)

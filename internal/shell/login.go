@@ -3,6 +3,7 @@ package shell
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 	"golang.org/x/term"
+
+	"sqlgloss/proxy"
 )
 
 const accessDenied = 1045
@@ -29,7 +32,11 @@ func Login(ctx context.Context, dsn string, notes io.Writer) (db *sql.DB, databa
 		return nil, "", errors.New("--dsn names no database: want user[:password]@tcp(host:port)/db")
 	}
 	if config.TLSConfig == "" { // as the mysql client does
-		config.TLSConfig = "preferred"
+		config.TLS = &tls.Config{InsecureSkipVerify: true}
+		config.AllowFallbackToPlaintext = true
+	}
+	if config.TLS != nil {
+		config.TLS = proxy.ForAnyServer(config.TLS)
 	}
 	config.Passwd = cmp.Or(config.Passwd, os.Getenv("SQLGLOSS_PASSWORD"))
 	config.Timeout = cmp.Or(config.Timeout, 10*time.Second)

@@ -122,6 +122,8 @@ func Start(o Options) (_ *Console, err error) {
 	c.listener = o.Listener
 	if c.listener == nil {
 		c.listener, err = Listen(o)
+	} else if _, err := addressOf(o); err != nil { // the settings that allowed it may have gone
+		return nil, errors.Join(err, c.listener.Close())
 	}
 	if err != nil {
 		return nil, err
@@ -152,16 +154,24 @@ func Start(o Options) (_ *Console, err error) {
 
 // Listen listens on the address in o, which must be on loopback unless there is single sign-on.
 func Listen(o Options) (net.Listener, error) {
+	address, err := addressOf(o)
+	if err != nil {
+		return nil, err
+	}
+	return net.Listen("tcp", address)
+}
+
+func addressOf(o Options) (string, error) {
 	address := o.Listen
 	host, port, err := net.SplitHostPort(address)
 	if host == "" || host == "localhost" {
 		host = "127.0.0.1"
 	}
 	if err != nil || !isLoopback(host) && o.SSO.Header == "" {
-		return nil, fmt.Errorf("the address is %.80q: want one on loopback, such as 127.0.0.1:3380; "+
+		return "", fmt.Errorf("the address is %.80q: want one on loopback, such as 127.0.0.1:3380; "+
 			"reach it from elsewhere with ssh -L, or set console.sso", address)
 	}
-	return net.Listen("tcp", net.JoinHostPort(host, port))
+	return net.JoinHostPort(host, port), nil
 }
 
 func isLoopback(host string) bool {
