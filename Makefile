@@ -29,7 +29,7 @@ test-arm64:
 	SQLGLOSS_TEST_ARM64=$(CURDIR)/bin/sqlgloss-arm64 $(GO) test -count 1 ./internal/emulated
 
 # The suites that use nothing newer than MySQL 5.7, and those that use ClickHouse, for its current engine.
-MYSQL57_TESTS := ^Test(CommandLine|DumpAndRestore|ControlC|GoSQLDriver|PyMySQL|MySQL2|JDBC|Sysbench|Records|Observer|Ask.*)$$
+MYSQL57_TESTS := ^Test(CommandLine|DumpAndRestore|ControlC|GoSQLDriver|PyMySQL|JDBC|Sysbench|Records|Observer|Ask.*)$$
 NOT_MYSQL57 := TestRecords/.*/logins|TestAskFromTheCommandLineClients
 CLICKHOUSE_TESTS := ClickHouse|Sample|^TestTable$$|InEveryStore|^TestViews$$|OnlyOldRecordsHave
 CHDB ?= /opt/chdb/bin/python

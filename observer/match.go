@@ -16,9 +16,9 @@ type match struct {
 	*statement
 	by string
 	// These rank it, in this order: less is better.
-	unsure, far, unlike, unexpected bool
-	distance                        micros
-	again                           bool
+	unsure, far, otherKind, unlike, unexpected bool
+	distance                                   micros
+	again                                      bool
 }
 
 func (m match) isSure() bool { return m.statement != nil && !m.unsure }
@@ -28,7 +28,8 @@ func (m match) beats(other match) bool {
 		return true
 	}
 	return cmp.Or(
-		compareFlags(m.unsure, other.unsure), compareFlags(m.far, other.far), compareFlags(m.unlike, other.unlike),
+		compareFlags(m.unsure, other.unsure), compareFlags(m.far, other.far),
+		compareFlags(m.otherKind, other.otherKind), compareFlags(m.unlike, other.unlike),
 		compareFlags(m.unexpected, other.unexpected), cmp.Compare(m.distance, other.distance),
 		compareFlags(m.again, other.again),
 	) < 0
@@ -147,6 +148,7 @@ func (q *inquiry) byID(within micros) {
 				by:         audit.MatchedByID,
 				unsure:     q.isUnlikely(s) || s.claimed && q.change.exact && distance > 0,
 				far:        distance > 0 || s.end < floor,
+				otherKind:  q.isOfOtherKind(s),
 				unlike:     q.likenessOf(s) == different,
 				unexpected: !s.expectsChange(),
 				distance:   distance,
@@ -154,6 +156,20 @@ func (q *inquiry) byID(within micros) {
 			})
 		}
 	}
+}
+
+// isOfOtherKind tells apart a connection's statements of one second, which is all the time that MySQL 5.7 logs.
+func (q *inquiry) isOfOtherKind(s *statement) bool {
+	t := q.change
+	switch {
+	case t.exact || q.withTexts:
+		return false
+	case t.Definition != nil:
+		return !s.opaque && !s.kind.Has(sqlkind.CommitsFirst)
+	case t.XA != "":
+		return !s.opaque && (s.kind != sqlkind.XA || s.preparesXA != (t.XA == audit.XAPrepared))
+	}
+	return t.commits && s.txn != nil && !s.ends // stored code seldom commits its caller's transaction
 }
 
 // fits is false for a statement that cannot have made the change.

@@ -60,6 +60,7 @@ type statement struct {
 	suspect bool
 	// matched says that it has had a change, and claimed that that was a commit.
 	matched, claimed bool
+	preparesXA       bool
 }
 
 // proxiedTxn is a transaction of a proxied session.
@@ -119,6 +120,7 @@ func entryOf(rec *audit.Record, withText bool) *entry {
 	}
 	s.failed = rec.Outcome == audit.OutcomeError
 	s.running = rec.Event == audit.EventBegin
+	s.preparesXA = rec.Kind == sqlkind.XA && mentions(rec.SQL, "prepare")
 	if rec.Kind == sqlkind.Set {
 		s.setsTime = mentions(rec.SQL, "timestamp")
 		s.setsID = mentions(rec.SQL, "pseudo_thread_id") || mentions(rec.SQL, "server_id")

@@ -437,7 +437,7 @@ func testGaps(t *testing.T, server *testserver.Server) {
 	db := server.Database(t, observedSchema...)
 	insert := "INSERT INTO " + db + ".history VALUES (1)"
 	reset := "RESET BINARY LOGS AND GTIDS"
-	if server.Kind == testserver.MariaDB {
+	if server.Kind == testserver.MariaDB || server.Kind == testserver.MySQL57 {
 		reset = "RESET MASTER"
 	}
 	purge := func() {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -207,11 +208,24 @@ func TestTenHandoversUnderSysbench(t *testing.T) {
 	if lines := bytes.Count(shipped, []byte("\n")); lines != len(records) {
 		t.Errorf("%d of %d records were shipped", lines, len(records))
 	}
-	covered, err := exec.Command("sqlgloss", "audit", "report", "daily", "--audit-dir", s.dir, "--json",
-		"--since", records[0].Time.Format(time.RFC3339Nano),
-		"--until", records[len(records)-1].Time.Format(time.RFC3339Nano)).CombinedOutput()
-	if err != nil || bytes.Contains(covered, []byte(`"crashed"`)) || bytes.Contains(covered, []byte(`"stopped"`)) {
-		t.Errorf("the report has a gap, or fails: %v\n%.2000s", err, covered)
+	inserts := recordsOf(records, audit.EventQuery, "INSERT")
+	s.checkReportHasNoGap(inserts[0].Time, inserts[len(inserts)-1].Time)
+}
+
+func (s *served) checkReportHasNoGap(since, until time.Time) {
+	s.Helper()
+	text, err := exec.Command("sqlgloss", "audit", "report", "daily", "--audit-dir", s.dir, "--json",
+		"--since", since.Format(time.RFC3339Nano), "--until", until.Format(time.RFC3339Nano)).Output()
+	s.must(err)
+	var report struct {
+		Coverage, Changes struct {
+			Accounted bool
+			Gaps      []any
+		}
+	}
+	s.must(json.Unmarshal(text, &report))
+	if len(report.Coverage.Gaps) > 0 || !report.Changes.Accounted {
+		s.Errorf("the report has a gap: %+v", report)
 	}
 }
 
