@@ -213,7 +213,7 @@ func (b *block) bareKeys() *node {
 // ownedKey is "supplier name". A column stands alone if it starts with that noun, or is a long one of the subject's.
 func (b *block) ownedKey(key *node) *node {
 	isOfSubject := b.withoutOwner(key, b.subject) != key
-	if isOfSubject && strings.Contains(key.Args[1].Text, "_") || strings.HasPrefix(fold(key.Args[1].Text), fold(key.Args[0].Text)) {
+// ownedKey is "supplier name". A column stands alone if it starts with that noun, or is the subject's and long.
 		return key.Args[1]
 	}
 	return rules.New("span", key.Args...)
