@@ -213,7 +213,8 @@ func (b *block) bareKeys() *node {
 // ownedKey is "supplier name". A column stands alone if it starts with that noun, or is a long one of the subject's.
 func (b *block) ownedKey(key *node) *node {
 	isOfSubject := b.withoutOwner(key, b.subject) != key
-// ownedKey is "supplier name". A column stands alone if it starts with that noun, or is the subject's and long.
+	column := key.Args[1].Text
+	if isOfSubject && strings.Contains(column, "_") || strings.HasPrefix(fold(column), fold(key.Args[0].Text)) {
 		return key.Args[1]
 	}
 	return rules.New("span", key.Args...)
