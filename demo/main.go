@@ -1,14 +1,14 @@
 // Command sqlgloss-demo runs the proxy in front of a made-up shop in an embedded
-// database, with the console, and a prompt that shows each explanation as it is logged.
+// database. It gives a short tour, and then a prompt, with the console beside it.
 package main
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"flag"
 	"fmt"
-	"net"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -20,26 +20,6 @@ import (
 	"sqlgloss/config"
 	"sqlgloss/service"
 )
-
-const welcome = `sqlgloss is in front of a made-up shop: customers, products, orders, order_lines, staff.
-
-  The console:      %s
-  Your own client:  mysql -h %s -P %s -u root shop
-  The audit log:    %s (removed on exit)
-
-Made-up visitors keep the console busy, and its week of history is made up too.
-Type SQL or English, one to a line. Ctrl-D ends the demo. Try:
-
-`
-
-var suggestions = []string{
-	"SELECT name, price FROM products WHERE stock < 10 ORDER BY price DESC LIMIT 3",
-	"UPDATE products SET price = price * 1.1 WHERE stock < 10",
-	"how many customers are in Germany?",
-	"top 5 customers by total of orders last year",
-	"DELETE FROM orders WHERE id = 1",
-	"SHOW ENGLISH FOR DELETE FROM orders",
-}
 
 func main() {
 	flags := flag.NewFlagSet("sqlgloss-demo", flag.ExitOnError) // the embedded database adds its own to the global set
@@ -73,23 +53,32 @@ func run(ctx context.Context, listen, console string) (err error) {
 	}
 	defer database.Close()
 
-	cfg := config.Default()
+	alerts, err := startReceiver()
+	if err != nil {
+		return err
+	}
+	defer alerts.close()
+
+	cfg := shopSettings(dir)
 	cfg.Listen = []string{listen}
 	cfg.Backend = database.Listener.Addr().String()
-	cfg.Audit.Dir = filepath.Join(dir, "audit")
-	cfg.Name = "demo"
-	cfg.Ask.BareEnglishUsers = []string{promptUser}
 	cfg.Console.Listen = console
-	cfg.Sensitive.Tables = []string{"customers", "staff"}
-	cfg.Report.ApplicationAccounts = []string{website.user}
-	cfg.Report.PrivilegedAccounts = []string{admin.user, "root"}
+	cfg.Alerts.Webhook = config.SecretURL(alerts.url)
+	token := rand.Text()
+	if err := os.WriteFile(cfg.Console.TokenFile, []byte(token+" "+promptUser+"\n"), 0o600); err != nil {
+		return err
+	}
 	if err := writeHistory(cfg.Audit.Dir, time.Now()); err != nil {
 		return err
 	}
 	if err := writeCatalog(cfg.Audit.Dir); err != nil {
 		return err
 	}
-	screen := newPrompt()
+	log, err := openLog(cfg)
+	if err != nil {
+		return err
+	}
+	screen := newPrompt(log)
 	proxy, err := service.Start(cfg, service.Options{Watch: screen.show})
 	if err != nil {
 		return err
@@ -98,14 +87,17 @@ func run(ctx context.Context, listen, console string) (err error) {
 	stopTraffic := startTraffic(ctx, proxy.Addr())
 	defer stopTraffic()
 
-	host, port, _ := net.SplitHostPort(proxy.Addr())
-	fmt.Printf(welcome, proxy.ConsoleURL(), host, port, cfg.Audit.Dir)
-	for _, line := range suggestions {
-		fmt.Println(" ", line)
-	}
-	fmt.Println()
 	db := connect(proxy.Addr(), promptUser, promptProgram)
 	defer db.Close()
+	guide := tour{screen: screen, db: db, alerts: alerts, proxy: proxy, token: token, dir: cfg.Audit.Dir}
+	err = guide.run(ctx)
+	if ctx.Err() != nil {
+		return nil // the user has ended it
+	}
+	if err != nil {
+		return err
+	}
+	go alerts.printAll(ctx, screen)
 	return screen.run(ctx, db)
 }
 

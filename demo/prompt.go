@@ -24,15 +24,18 @@ const (
 	promptUser    = "you"
 	promptProgram = "sqlgloss-demo"
 	promptText    = "shop> "
+	askLog        = "audit ask " // the prompt takes this command too
+	screenWidth   = 100
 )
 
 // prompt is a small client. It also shows the records of every other client, but for the made-up visitors.
 type prompt struct {
 	terminal atomic.Pointer[term.Terminal] // redraws the line being typed after other output
 	own      chan audit.Record
+	log      *auditLog
 }
 
-func newPrompt() *prompt { return &prompt{own: make(chan audit.Record, 16)} }
+func newPrompt(log *auditLog) *prompt { return &prompt{own: make(chan audit.Record, 16), log: log} }
 
 func (p *prompt) Write(text []byte) (int, error) {
 	if t := p.terminal.Load(); t != nil {
@@ -62,8 +65,12 @@ func (p *prompt) printRecord(r audit.Record) {
 	if r.User != promptUser || r.Event == audit.EventAsk && r.SQL != "" {
 		fmt.Fprintf(&text, "log  %s: %s\n", tabular.Printable(r.User), tabular.Printable(cmp.Or(r.SQL, r.Question)))
 	}
-	if r.Explanation != "" {
+	// The user has just read a stopped statement's English, in its error.
+	if r.Explanation != "" && (r.User != promptUser || !r.WasStopped()) {
 		notes := strings.Join(append([]string{r.ExplainedBy}, r.Risks...), ", ")
+		if r.Decision != "" {
+			notes += ", " + string(r.Decision)
+		}
 		english := strings.TrimSpace(strings.TrimSuffix(r.English(), r.AddedByRules)) + "  [" + notes + "]"
 		if r.AddedByRules != "" {
 			english += "\n" + r.AddedByRules + "  [rules]"
@@ -112,7 +119,7 @@ func (p *prompt) run(ctx context.Context, db *sql.DB) error {
 				ended <- err
 				return
 			case line != "":
-				p.send(ctx, db, line)
+				_ = p.send(ctx, db, line) // it has been printed
 			}
 		}
 	}()
@@ -135,15 +142,39 @@ func (p *prompt) readPiped() func() (string, error) {
 	}
 }
 
-func (p *prompt) send(ctx context.Context, db *sql.DB, line string) {
-	if err := p.printRows(ctx, db, line); err != nil {
-		fmt.Fprintln(p, tabular.Printable(err.Error()))
+// send runs a line, and prints its answer or error, and then its record.
+func (p *prompt) send(ctx context.Context, db *sql.DB, line string) error {
+	if question, isAboutLog := strings.CutPrefix(line, askLog); isAboutLog {
+		err := p.log.ask(ctx, p, strings.TrimSpace(question))
+		p.printError(err)
+		fmt.Fprintln(p)
+		return err
 	}
+	err := p.printRows(ctx, db, line)
+	p.printError(err)
 	select {
 	case r := <-p.own:
 		p.printRecord(r)
+	case <-ctx.Done():
 	case <-time.After(5 * time.Second):
 	}
+	return err
+}
+
+// printError breaks a long message between its words.
+func (p *prompt) printError(err error) {
+	if err == nil {
+		return
+	}
+	line := ""
+	for word := range strings.FieldsSeq(tabular.Printable(err.Error())) {
+		if line != "" && len(line)+len(word) > screenWidth {
+			fmt.Fprintln(p, strings.TrimRight(line, " "))
+			line = "  "
+		}
+		line += word + " "
+	}
+	fmt.Fprintln(p, strings.TrimRight(line, " "))
 }
 
 func (p *prompt) printRows(ctx context.Context, db *sql.DB, line string) error {

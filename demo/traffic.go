@@ -55,9 +55,9 @@ var habits = []habit{
 		"WHERE o.status = 'shipped' GROUP BY c.id, c.name ORDER BY spent DESC LIMIT 5"},
 }
 
-func pickHabit(random *rand.Rand) habit {
+func pickHabit(among []habit, random *rand.Rand) habit {
 	var pool []habit
-	for _, h := range habits {
+	for _, h := range among {
 		for range h.weight {
 			pool = append(pool, h)
 		}
@@ -100,7 +100,7 @@ func startTraffic(ctx context.Context, proxy string) (stop func()) {
 		t.conns[v] = connect(proxy, v.user, v.program)
 	}
 	for range 20 {
-		t.send(ctx, pickHabit(t.random))
+		t.send(ctx, pickHabit(habits, t.random))
 	}
 	for _, h := range incidents {
 		t.send(ctx, h)
@@ -110,7 +110,7 @@ func startTraffic(ctx context.Context, proxy string) (stop func()) {
 	go func() {
 		defer close(done)
 		for ctx.Err() == nil {
-			t.send(ctx, pickHabit(t.random))
+			t.send(ctx, pickHabit(habits, t.random))
 			select {
 			case <-ctx.Done():
 			case <-time.After(time.Duration(2+t.random.IntN(6)) * time.Second):
