@@ -40,8 +40,8 @@ type running struct {
 }
 
 func startDemo(t *testing.T) running {
-	// The deadline ends a wait for a line that never comes.
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	// The demo outlives the test, to exit in its cleanup. The deadline ends a wait for a line that never comes.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 5*time.Minute)
 	t.Cleanup(cancel)
 	demo := exec.CommandContext(ctx, "sqlgloss-demo", "-listen", "127.0.0.1:0")
 	demo.Stderr = os.Stderr
@@ -129,5 +129,5 @@ func TestTourLeadsIntoTheConsole(t *testing.T) {
 	// Alerts go on after the tour.
 	_, err := io.WriteString(demo.keys, "SELECT first_name, salary FROM staff LIMIT 3\n")
 	must(t, err)
-	demo.readTo(t, `^ +The rule staff-read`)
+	demo.readTo(t, `^ +It matches the rule staff-read`)
 }

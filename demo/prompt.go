@@ -145,7 +145,7 @@ func (p *prompt) readPiped() func() (string, error) {
 // send runs a line, and prints its answer or error, and then its record.
 func (p *prompt) send(ctx context.Context, db *sql.DB, line string) error {
 	if question, isAboutLog := strings.CutPrefix(line, askLog); isAboutLog {
-		err := p.log.ask(ctx, p, strings.TrimSpace(question))
+		err := p.log.ask(ctx, p, unquote(strings.TrimSpace(question)))
 		p.printError(err)
 		fmt.Fprintln(p)
 		return err
@@ -159,6 +159,16 @@ func (p *prompt) send(ctx context.Context, db *sql.DB, line string) error {
 	case <-time.After(5 * time.Second):
 	}
 	return err
+}
+
+// unquote takes off the quotes that a shell would.
+func unquote(text string) string {
+	for _, quote := range []string{`"`, `'`} {
+		if strings.HasPrefix(text, quote) && strings.HasSuffix(text[1:], quote) {
+			return text[1 : len(text)-1]
+		}
+	}
+	return text
 }
 
 // printError breaks a long message between its words.

@@ -26,12 +26,13 @@ Its visitors and its past week are made up. Every answer below is the proxy's ow
 
 const closing = `Your turn. Type SQL or English, one to a line. Ctrl-D ends the demo. Try:
 
-  top 5 customers by total of orders last year
+  top 5 customers by total of orders
   DELETE FROM orders WHERE id = 1
   SELECT first_name, salary FROM staff LIMIT 3
   audit ask what did contractor do yesterday?
 
   The console:      %s?token=%s
+                    Open it first, and the alerts' links need no token.
   Your own client:  mysql -h %s -P %s -u root shop
   The audit log:    %s (removed on exit)
 
@@ -58,7 +59,7 @@ func (t tour) run(ctx context.Context) error {
 	t.heading("2. A rule refuses a statement before the server sees it, and says why.")
 	t.enter(ctx, "DELETE FROM orders")
 
-	t.heading("3. Another rule holds a change until you confirm it.")
+	t.heading("3. Another rule holds a change until you confirm it. (The mysql client gets a table instead.)")
 	refusal := t.enter(ctx, "UPDATE products SET price = price - 0.50 WHERE category = 'Audio'")
 	confirm := confirmation.FindString(refusal)
 	if confirm == "" {
