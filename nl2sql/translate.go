@@ -31,17 +31,17 @@ func (t *Translator) Translate(ctx context.Context, s Session, r Request) (*Answ
 		db = opened
 		asked = t.readAsking(db, r.Previous, text)
 		switch {
-		case !asked.followsUp:
+		case !asked.followsUp():
 			answer, err = t.answer(ctx, db, asked.plain, r.MayWrite && asked.plain == text)
 		case r.Previous == nil:
 			err = refuse("%v", followup.ErrNoContext)
 		default:
-			answer, err = t.followUp(ctx, db, r.Previous, asked.plain)
+			answer, err = t.followUp(ctx, db, r.Previous, asked)
 		}
 		return err
 	})
 	whole := asked.plain
-	if asked.followsUp {
+	if asked.followsUp() {
 		whole = asked.with(r.Previous)
 	}
 	if _, tooLong := checkQuestion(whole); tooLong != nil && err != nil && asked.plain != "" {
@@ -57,7 +57,7 @@ func (t *Translator) Translate(ctx context.Context, s Session, r Request) (*Answ
 	}
 	if refusal, refused := errors.AsType[*Refusal](err); refused {
 		refusal.Question = text
-		if asked.followsUp {
+		if asked.followsUp() {
 			refusal.Question = whole
 		}
 	}
@@ -70,9 +70,12 @@ func (t *Translator) Translate(ctx context.Context, s Session, r Request) (*Answ
 
 // asking is how a text stands to the conversation.
 type asking struct {
-	plain                 string // without the wish for a chart
-	followsUp, wantsChart bool
+	plain      string         // without the wish for a chart
+	step       *followup.Step // nil unless it follows up
+	wantsChart bool
 }
+
+func (a asking) followsUp() bool { return a.step != nil }
 
 // readAsking takes neither a command nor a taught question for a follow-up.
 func (t *Translator) readAsking(db *database, previous *Topic, text string) asking {
@@ -81,8 +84,8 @@ func (t *Translator) readAsking(db *database, previous *Topic, text string) aski
 	}
 	var a asking
 	a.plain, a.wantsChart = chart.Cut(db.Index, text)
-	a.followsUp = a.plain == "" || followup.Is(db.Index, previous.readingIn(db), a.plain)
-	a.wantsChart = a.wantsChart || a.followsUp && previous != nil && previous.hasChart
+	a.step = followup.Read(db.Index, previous.readingIn(db), a.plain)
+	a.wantsChart = a.wantsChart || a.followsUp() && previous != nil && previous.hasChart
 	a.plain, _ = followup.WithoutNewTopic(a.plain)
 	return a
 }
@@ -105,7 +108,7 @@ func (a asking) conclude(answer *Answer, typed, whole string) {
 	}
 	answer.Topic.hasChart = a.wantsChart
 	switch {
-	case !a.followsUp:
+	case !a.followsUp():
 		answer.Question = typed
 	case a.wantsChart:
 		answer.Question = strings.TrimRight(answer.Topic.question, "?. ") + chart.Suffix

@@ -21,7 +21,9 @@ func init() {
 Each line has db_id, question, query and optionally kind. The server must hold
 each db_id as a database. An answer is right when some choice of its columns
 gives the query's rows, in order if the query orders them, and exact if it has
-no other column. A line without a query is right only if it is refused.`,
+no other column. A line without a query is right only if it is refused.
+A line with turns, each a question and a query, is a conversation: the turns
+after its first are scored.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			e.Questions = args[0]
@@ -42,7 +44,7 @@ no other column. A line without a query is right only if it is refused.`,
 	flags.StringSliceVar(&e.Learned, "learned", nil, "`files` that sqlgloss learn wrote, one for each database")
 	flags.Float64Var(&e.MinConfidence, "min-confidence", config.Default().Ask.MinConfidence,
 		"refuse a translation below this confidence; 0 always gives the best guess")
-	flags.IntVar(&e.Every, "every", 1, "take every Nth question")
+	flags.IntVar(&e.Every, "every", 1, "take every Nth line")
 	flags.StringVar(&misses, "misses", "", "file to write the missed questions to, with their SQL")
 	cobra.CheckErr(cmd.MarkFlagRequired("dsn"))
 	evalCommand.AddCommand(cmd)

@@ -2,13 +2,15 @@
 //
 // A follow-up changes the tree of the last answer, so all that was understood stays understood, and the network
 // never reads a sentence that has grown turn by turn. Some changes need no network: another value, a ranking, an
-// average in the place of a total. For the rest the fragment is made a short question of its own, the probe:
-// "only Germany" becomes "customers for Germany". That is translated and held to account like any question, and
-// its tree then takes from the last one each clause on which it is silent.
+// average in the place of a total. A rule makes those, and only if it has a use for every word. For the rest the
+// fragment is made a short question of its own, the probe: "only Germany" becomes "customers for Germany". That is
+// translated and held to account like any question, and its tree then takes from the last one each clause on which
+// it is silent. A word whose part of the probe is lost in that merge is reported as unused.
+//
+// A text of several sentences is a follow-up in several steps: "Which is the highest? Just the name."
 package followup
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -33,62 +35,132 @@ type Reading struct {
 	Query *grammar.Query
 }
 
-// Edit is what a follow-up does to the last reading.
+// Step is one sentence of a follow-up, and the reading that it changes.
+type Step struct {
+	last     *context // nil if there is no reading
+	fragment *fragment
+	later    []*fragment
+}
+
+// Read returns the first step of a text that follows up on an earlier question, or nil if the text stands alone.
+// last is the reading of that question, or nil if there is none. An empty text asks the same again.
+func Read(x *link.Index, last *Reading, text string) *Step {
+	if _, isNew := WithoutNewTopic(text); isNew {
+		return nil
+	}
+	s := &Step{}
+	if last != nil {
+		s.last = newContext(x, *last)
+	}
+	if text == "" {
+		s.fragment = readFragment(x, "")
+		return s
+	}
+	fragments := readFragments(x, text)
+	if len(fragments) == 0 {
+		return nil
+	}
+	fragments = s.last.inSteps(fragments)
+	s.fragment = s.last.refined(fragments[0])
+	s.later = fragments[1:]
+	if !s.fragment.leansOn(s.last) || s.endsInOwnQuestion() {
+		return nil
+	}
+	return s
+}
+
+// Next returns the step after this one, which changes the reading that this one came to. It is nil after the last.
+func (s *Step) Next(whole Reading) *Step {
+	if len(s.later) == 0 {
+		return nil
+	}
+	last := newContext(s.last.Index, whole)
+	return &Step{last: last, fragment: last.refined(s.later[0]), later: s.later[1:]}
+}
+
+// Edit is what a step does to the last reading.
 type Edit struct {
 	// Probe is a question for the network. If it is empty, Apply needs no reading of it.
 	Probe string
 
-	// Trust is the chance that the edit is the one meant, if the last reading and the probe's are right.
-	Trust float64
-
-	last *context
+	kind Kind
+	step *Step
 	// words are those at which an edit with no probe points.
 	words *question.Question
 	// apply changes a copy of the last query, and reports whether it could. next is the probe's reading.
 	apply func(q *grammar.Query, next *probe) bool
 }
 
-// Plan says how a text, of which Is holds, changes the last reading. An empty text changes nothing.
-func Plan(x *link.Index, last Reading, text string) (*Edit, error) {
-	c := newContext(x, last)
-	f := readFragment(x, text)
-	if text == "" {
-		return &Edit{Trust: 1, last: c, words: f.Question, apply: func(*grammar.Query, *probe) bool { return true }}, nil
+// byRule returns an edit that needs no network.
+func byRule(kind Kind, words *sentence, apply func(*grammar.Query, *probe) bool) *Edit {
+	return &Edit{kind: kind, words: words.Question, apply: apply}
+}
+
+// unfit is the edit of a fragment that is understood, and cannot be said of the last query.
+func unfit(f *fragment) *Edit {
+	return byRule("", f.sentence, func(*grammar.Query, *probe) bool { return false })
+}
+
+// planners each return nil for a fragment that is not theirs. The last takes any.
+var planners = []func(*context, *fragment) *Edit{
+	planRepeat, planLimit, planThreshold, planValue, planNextPeriod, planSinceThen, planLifting, planColumn,
+	planTable, planFewerColumns, planRounding, planSeries, planOpposite, planRanking, planFigure, planListing, planRest,
+	planComparison, planGrouping, planSorting, planQuestion,
+}
+
+// Plan says how the step changes the last reading.
+func (s *Step) Plan() (*Edit, error) {
+	c := s.last
+	if c == nil {
+		return nil, ErrNoContext
 	}
-	if len(last.Words.Tokens) > maxWords || last.Query.Next != nil || len(last.Query.Reads()) == 0 {
+	canChange := len(c.Tokens) <= maxWords && c.query.Next == nil && len(c.query.Reads()) > 0
+	if !canChange && s.fragment.text != "" {
 		return nil, ErrUnclear
 	}
-	for _, plan := range []func(*context, *fragment) *Edit{
-		planValue, planNextPeriod, planColumn, planRanking, planFigure, planListing,
-		planComparison, planGrouping, planSorting, planQuestion,
-	} {
-		if edit := plan(c, f); edit != nil {
-			edit.last = c
-			edit.Trust = cmp.Or(edit.Trust, 1)
+	for _, plan := range planners {
+		if edit := plan(c, s.fragment); edit != nil {
+			edit.step = s
 			return edit, nil
 		}
 	}
 	return nil, ErrUnclear
 }
 
-// Apply returns the reading of the whole question, given one of the probe. It reports false if the two do not fit.
-func (e *Edit) Apply(next Reading) (Reading, bool) {
+func planRepeat(_ *context, f *fragment) *Edit {
+	if f.text != "" {
+		return nil
+	}
+	return byRule(sameAgain, f.sentence, func(*grammar.Query, *probe) bool { return true })
+}
+
+// Whole is the reading of a whole question, as an edit left it.
+type Whole struct {
+	Reading
+	Kind Kind
+	// Unused are words of the fragment that the probe's reading had a use for, and the whole has not.
+	Unused []string
+}
+
+// Apply returns the whole question, given a reading of the probe. It reports false if the two do not fit.
+func (e *Edit) Apply(next Reading) (Whole, bool) {
+	c := e.step.last
 	if e.Probe == "" {
 		next = Reading{Words: e.words, Query: &grammar.Query{}}
 	}
-	words := joined(e.last.Question, next.Words)
-	p := &probe{Links: e.last.Index.Link(next.Words), query: next.Query.Clone()}
-	p.offset = len(words.Tokens) - len(next.Words.Tokens)
-	shifted := map[*grammar.Expr]bool{}
-	p.query.WalkAll(func(value *grammar.Expr) {
-		if value.Op == grammar.Value && !shifted[value] {
-			shifted[value] = true
-			value.Span = p.shift(value.Span)
-		}
-	})
-	q := e.last.query.Clone()
-	fits := e.apply(q, p)
-	return Reading{words, q}, fits && len(q.Reads()) > 0
+	words := joined(c.Question, next.Words)
+	p := newProbe(c.Index, next, len(words.Tokens)-len(next.Words.Tokens))
+	usedByProbe := p.usedBy(p.query)
+	q := c.query.Clone()
+	if !e.apply(q, p) || len(q.Select) == 0 || len(q.Reads()) == 0 {
+		return Whole{}, false
+	}
+	whole := Whole{Reading: Reading{words, q}, Kind: e.kind}
+	if e.kind == "" {
+		whole.Kind = kindOfChange(c.query, q)
+	}
+	whole.Unused = p.lostWords(e.step.fragment, usedByProbe, q)
+	return whole, true
 }
 
 // joined puts two questions one after the other.

@@ -1,6 +1,7 @@
 package followup
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -9,7 +10,10 @@ import (
 
 	"sqlgloss/internal/shoptest"
 	"sqlgloss/nl2sql/engine"
+	"sqlgloss/nl2sql/grammar"
 	"sqlgloss/nl2sql/link"
+	"sqlgloss/nl2sql/question"
+	"sqlgloss/nl2sql/schema"
 )
 
 // talk is a conversation with the shipped network.
@@ -37,33 +41,43 @@ func (c *talk) translate(text string) (engine.Candidate, error) {
 
 // say returns the whole question that a follow-up comes to, and nothing for a text that stands alone.
 func (c *talk) say(text string) (string, error) {
-	if !Is(c.shop, c.last, text) {
+	step := Read(c.shop, c.last, text)
+	if step == nil {
 		c.last = nil
 		if best, err := c.translate(text); err == nil {
 			c.last = &Reading{best.Words, best.Query}
 		}
 		return "", nil
 	}
-	if c.last == nil {
-		return "", ErrNoContext
+	var whole engine.Candidate
+	for ; step != nil; step = step.Next(Reading{whole.Words, whole.Query}) {
+		var err error
+		whole, err = c.take(step)
+		if err != nil {
+			return "", err
+		}
 	}
-	edit, err := Plan(c.shop, *c.last, text)
+	c.last = &Reading{whole.Words, whole.Query}
+	return whole.English, nil
+}
+
+func (c *talk) take(step *Step) (engine.Candidate, error) {
 	var next engine.Candidate
+	edit, err := step.Plan()
 	if err == nil && edit.Probe != "" {
 		next, err = c.translate(edit.Probe)
 	}
 	if err != nil {
-		return "", err
+		return next, err
 	}
-	merged, fits := edit.Apply(Reading{next.Words, next.Query})
+	whole, fits := edit.Apply(Reading{next.Words, next.Query})
 	if !fits {
-		return "", ErrUnclear
+		return next, ErrUnclear
 	}
-	whole, err := next.As(c.shop, merged.Words, merged.Query)
-	if err == nil {
-		c.last = &merged
+	if whole.Unused != nil {
+		return next, fmt.Errorf("no use for %q", whole.Unused)
 	}
-	return whole.English, err
+	return next.As(c.shop, whole.Words, whole.Query)
 }
 
 // Each line of a case is a turn.
@@ -86,6 +100,33 @@ func TestConversations(t *testing.T) {
 	})
 }
 
+// The network's reading is written out here, so that the test holds for any weights.
+func TestAWordThatTheMergeLosesIsReported(t *testing.T) {
+	c := newTalk(t)
+	if _, err := c.say("names of products"); err != nil {
+		t.Fatal(err)
+	}
+	edit, err := Read(c.shop, c.last, "sort them by price, only in Germany").Plan()
+	if err != nil {
+		t.Fatal(err)
+	}
+	column := func(table, name string) *grammar.Expr {
+		r := schema.Ref{Table: c.shop.FindTable(table)}
+		r.Column = slices.IndexFunc(c.shop.Tables[r.Table].Columns, func(c schema.Column) bool { return c.Name == name })
+		return &grammar.Expr{Op: grammar.Column, Ref: r}
+	}
+	words := question.Parse(edit.Probe)
+	germany := &grammar.Expr{Op: grammar.Value, Span: at(len(words.Tokens) - 1)}
+	whole, fits := edit.Apply(Reading{words, &grammar.Query{
+		Select: []*grammar.Expr{column("products", "name")},
+		Where:  &grammar.Expr{Op: grammar.Equal, Args: []*grammar.Expr{column("customers", "country"), germany}},
+		Order:  []grammar.Sort{{By: column("products", "price")}},
+	}})
+	if !fits || !slices.Equal(whole.Unused, []string{"Germany"}) {
+		t.Errorf("fits: %v, unused: %q", fits, whole.Unused)
+	}
+}
+
 func TestWithValue(t *testing.T) {
 	shop := link.NewIndex(shoptest.Schema(t))
 	for text, want := range map[string]string{
@@ -105,6 +146,8 @@ func FuzzFollowUp(f *testing.F) {
 		for _, text := range []string{
 			"?", "and ,", "how many of them", "only ,", "by ,", "what about 'x", "those", ", only", "top 3", "which ones",
 			"more than that", "the year before", "each", "sort them by", "their",
+			"in 2021", "leave out ,", "any", "the rest", "over 5", "Thanks! And? Just the name.", "all years",
+			"of x", "the 3 most",
 		} {
 			f.Add(first, text)
 		}

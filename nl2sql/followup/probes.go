@@ -12,10 +12,12 @@ import (
 
 // The edits here have the network read a short question.
 
-var grouping = whole(`(?:(?:split|break|group|show|do|count)(?: ` + results + `)?(?: down| up)? |` + results + ` |` +
+var grouping = whole(`(?:(?:split|break ?down|break|divide|group|show|do|count)(?: (?:` + results +
+	`|his|hers|theirs|(?:the|that) (?:number|count|total|figure)s?))?(?: down| up| out)? |` +
+	`(?:` + show + ` )?` + results + ` |` +
 	`(?:what are |` + show + ` )(?:these|those) (?:numbers|values|figures) )?` +
 	`(?:(?:grouped |broken down |split )?(?:by|per|(?:for|in) (?:each|every)|in terms of(?: each| different)?) (.+)|` +
-	`((?:month|year|quarter|week)ly|daily|annually)\b(.*))`)
+	`((?:month|year|quarter|week)ly|daily|annually|(?:day|week|month|quarter|year) by \w+)\b(.*))`)
 
 var periodOf = strings.NewReplacer("daily", "day", "annually", "year", "ly", "")
 
@@ -35,6 +37,7 @@ func (f *fragment) isGrouping() bool {
 
 var (
 	remark      = regexp.MustCompile(`(?i)^ *(?:only|but|where|for those|including|excluding)\b`)
+	onlySome    = words(`only|just`)
 	askingWords = words(show + `|what|which|who`)
 )
 
@@ -44,8 +47,9 @@ func planGrouping(c *context, f *fragment) *Edit {
 		return nil
 	}
 	groups := grouping.FindStringSubmatch(f.text)
-	by := groups[1] + periodOf.Replace(strings.ToLower(groups[2])) + groups[3]
-	return &Edit{Probe: "number of " + c.noun(c.facts()) + " by " + by, apply: func(q *grammar.Query, p *probe) bool {
+	period, _, _ := strings.Cut(strings.ToLower(groups[2]), " ")
+	text := "number of " + c.noun(c.facts()) + " by " + groups[1] + periodOf.Replace(period) + groups[3]
+	return &Edit{Probe: text, kind: otherGroups, apply: func(q *grammar.Query, p *probe) bool {
 		next := p.query
 		if next.Group == nil || next.Next != nil || q.Limit != nil {
 			return false
@@ -54,6 +58,9 @@ func planGrouping(c *context, f *fragment) *Edit {
 		figures := figuresOf(q)
 		if len(figures) == 0 {
 			figures = []*grammar.Expr{c.figure(q, grammar.Count)}
+		}
+		if next.Having != nil || next.Limit != nil {
+			return false // they would test the probe's count, and not the figure that was asked for
 		}
 		var shown []*grammar.Expr
 		if q.Group != nil && f.manner != swapping {
@@ -66,7 +73,7 @@ func planGrouping(c *context, f *fragment) *Edit {
 		q.Group = union(q.Group, next.Group...)
 		q.Order = slices.DeleteFunc(q.Order, func(s grammar.Sort) bool { return isPlain(s.By) })
 		q.Distinct = false
-		q.KeepEmpty = next.KeepEmpty
+		q.KeepEmpty = next.KeepEmpty && !onlySome.MatchString(f.text)
 		c.narrow(q, next, f.manner)
 		return true
 	}}
@@ -117,38 +124,54 @@ var (
 	verbFirst  = regexp.MustCompile(`(?i)^(?:are|is|was|were|have|has|had|do|does|did)(?:n['’]t)?\b`)
 	whichFirst = regexp.MustCompile(`(?i)^(which|who|what|how many)(?: ones?| of)?( .*)?$`)
 	showFirst  = regexp.MustCompile(`(?i)^(?:` + show + `|what (?:is|are))(?: ` + results + ` (?:for|of))? `)
-	excluding  = regexp.MustCompile(`(?i)^(?:excluding|except|exclude|leave|skip|ignore|omit|drop|remove) `)
 )
 
 // planQuestion reads any other fragment as a question about the last query's rows.
 func planQuestion(c *context, f *fragment) *Edit {
-	trust := 0.9
-	if f.isOneValue() {
-		trust = 1
+	saysSomething := f.hasValue() || f.hasLean() || f.hasColumn() || measureWords.MatchString(f.text) ||
+		ofOther.MatchString(f.text)
+	if f.isOnlyWording() && !saysSomething || versus.MatchString(f.text) {
+		return unfit(f) // the network would make something up
 	}
-	return &Edit{
-		Probe: c.probeFor(f), Trust: trust,
-		apply: func(q *grammar.Query, p *probe) bool { return c.merge(q, p, f) },
+	merge := c.merge
+	if f.manner == excluding {
+		merge = c.exclude
 	}
+	return &Edit{Probe: c.probeFor(f), apply: func(q *grammar.Query, p *probe) bool { return merge(q, p, f) }}
 }
 
-var thanThat = regexp.MustCompile(`(?i)\b(than|above|below|over|under) (?:that|this)(?: (?:value|number|amount|one))?$`)
+var (
+	thanThat = regexp.MustCompile(`(?i)\b(than|above|below|over|under) (that|this|it|him|her)` +
+		`(?: (?:value|number|amount|figure|average|mean|median|total|one))?$`)
+)
 
-// planComparison reads "who earns more than that", after a question for one figure.
+// isComparedWith reports "more than that".
+func (c *context) isComparedWith(f *fragment) bool {
+	groups := thanThat.FindStringSubmatch(f.text)
+	return groups != nil && (strings.HasPrefix(groups[2], "th") || groups[1] == "than" && !f.hasValue())
+}
+
+// planComparison reads "who earns more than that", after a question for one figure, or for one row's amount.
 func planComparison(c *context, f *fragment) *Edit {
-	if !thanThat.MatchString(f.text) {
+	if !c.isComparedWith(f) {
 		return nil
 	}
-	return &Edit{Probe: thanThat.ReplaceAllString(f.text, "$1 25"), apply: func(q *grammar.Query, p *probe) bool {
-		isOneFigure := len(q.Select) == 1 && isFigure(q.Select[0]) && q.Group == nil
+	text := thanThat.ReplaceAllString(f.text, "$1 25")
+	return &Edit{Probe: text, kind: otherRows, apply: func(q *grammar.Query, p *probe) bool {
+		_, isOneRow := c.singledOut()
+		measured := q.Select[len(q.Select)-1]
+		isOneFigure := len(q.Select) == 1 && q.Group == nil && (isFigure(measured) || isOneRow && c.isQuantity(measured))
 		tests := testsOf(p.query, func(test *grammar.Expr) bool {
 			bound := test.Args[len(test.Args)-1]
 			return bound.Op == grammar.Value && bound.Span == p.shift(at(len(p.Tokens)-1))
 		})
-		if !isOneFigure || len(tests) != 1 || len(q.Select[0].Args) != 1 {
+		if !isOneFigure || len(tests) != 1 || len(measured.Args) > 1 {
 			return false
 		}
-		if measured := q.Select[0].Args[0]; measured.Op == grammar.Column && isPlain(tests[0].Args[0]) {
+		if isFigure(measured) {
+			measured = measured.Args[0]
+		}
+		if measured.Op == grammar.Column && isPlain(tests[0].Args[0]) {
 			tests[0].Args[0] = measured
 		}
 		tests[0].Args[1] = &grammar.Expr{Op: grammar.Subquery, Query: q.Clone()}
@@ -160,10 +183,24 @@ func planComparison(c *context, f *fragment) *Edit {
 func (c *context) probeFor(f *fragment) string {
 	rows := c.them(f)
 	isOfGroups := measureWords.MatchString(strings.TrimPrefix(f.text, "count")) || hasMore.MatchString(f.text)
-	if f.manner == narrowing && !isOfGroups {
+	if (f.manner == narrowing || f.manner == excluding) && !isOfGroups {
 		rows = c.noun(c.facts())
 	}
-	f = &fragment{sentence: read(c.Index, f.afterAmong()), manner: f.manner}
+	if groups := someOnes.FindStringSubmatch(f.text); groups != nil && !asking.MatchString(groups[1]) {
+		return "list the " + groups[1] + rows
+	}
+	if groups := superlative.FindStringSubmatch(f.text); f.isSuperlative() {
+		return strings.Join(strings.Fields("the "+groups[1]+groups[3]+" "+groups[2]+" "+rows), " ")
+	}
+	if groups := byHowMany.FindStringSubmatch(f.text); groups != nil {
+		return groups[1] + " of " + c.noun(c.facts())
+	}
+	if anyOf.MatchString(f.text) {
+		return rows + " " + anyOf.ReplaceAllString(f.text, "$1 ")
+	}
+	if f.wordAt(0) == "any" && f.hasValue() && len(f.Tokens) > 1 {
+		f = f.reworded(f.from(1))
+	}
 	if pointer, found := f.pointer(c); found {
 		return f.withRows(pointer, rows)
 	}
@@ -181,8 +218,8 @@ func (c *context) probeFor(f *fragment) string {
 	}
 	text, facts := showFirst.ReplaceAllString(f.text, ""), c.noun(c.facts())
 	switch next := read(c.Index, text); {
-	case excluding.MatchString(text):
-		return facts + ", " + text
+	case f.manner == adding && next.endsInColumn() && next.number() < 0:
+		return "show " + strings.TrimPrefix(text, "with ") + " of " + rows
 	case conditional.MatchString(text):
 		return facts + " " + text
 	case next.isOneValue() && next.Tokens[0].Period != nil:
@@ -191,7 +228,7 @@ func (c *context) probeFor(f *fragment) string {
 		return facts + " for " + text
 	case verbFirst.MatchString(text):
 		return facts + " that " + text
-	case next.hasValue() || next.hasState() && f.manner != adding:
+	case next.hasValue() || next.hasState() && f.manner != adding || f.manner == excluding:
 		return facts + " " + next.connective() + " " + text
 	case f.manner == swapping && len(figuresOf(c.query)) > 0 && !measureWords.MatchString(text):
 		return c.figureWord(next) + " " + text

@@ -17,7 +17,12 @@ type sentence struct {
 	text string
 }
 
-type token = question.Token
+type (
+	token = question.Token
+	ref   = schema.Ref
+)
+
+func singular(word string) string { return schema.Singular(word) }
 
 func read(x *link.Index, text string) *sentence { return &sentence{x.Link(question.Parse(text)), text} }
 
@@ -61,10 +66,10 @@ func (s *sentence) subject() (question.Span, bool) {
 	return question.Span{}, false
 }
 
-// values returns the runs of tokens that are a period, a number or a stored value.
+// values returns the runs of tokens that are a period, a number, a quoted text or a stored value.
 func (s *sentence) values() (spans []question.Span) {
 	for i := 0; i < len(s.Tokens); i++ {
-		if token := s.Tokens[i]; token.Period != nil || token.Number != "" {
+		if token := s.Tokens[i]; token.Period != nil || token.Number != "" || token.Kind == question.Quoted {
 			spans = append(spans, at(i))
 		} else if holders := s.holders(i); holders != nil {
 			span, _ := s.ValueAround(at(i), holders[0])
@@ -178,11 +183,36 @@ func (s *sentence) hasWholeName(r schema.Ref) bool {
 	return false
 }
 
-func (s *sentence) hasName() bool {
-	for i := range s.Tokens {
-		if s.Strongest(i) >= link.InName && !s.IsPhrasing(i) {
-			return true
-		}
+func (s *sentence) hasName() bool { return slices.ContainsFunc(indexes(s.Tokens), s.hasNameAt) }
+
+func (s *sentence) hasNameAt(token int) bool {
+	return s.Strongest(token) >= link.InName && !s.IsPhrasing(token)
+}
+
+// weakestLink is how well all of a sentence's words name a table or a column.
+func (s *sentence) weakestLink(r schema.Ref) link.Strength {
+	if len(s.Tokens) == 0 {
+		return link.Unlinked
 	}
-	return false
+	weakest := link.IsName
+	for i := range s.Tokens {
+		weakest = min(weakest, s.Strength(i, r))
+	}
+	return weakest
+}
+
+// endsInColumn reports whether the last word is in the name of a column.
+func (s *sentence) endsInColumn() bool {
+	last := len(s.Tokens) - 1
+	return last >= 0 && slices.ContainsFunc(s.Linked(last, link.IsName), func(r schema.Ref) bool {
+		return r.Column >= 0 && s.Index.Column(r).Class != schema.Flag
+	})
+}
+
+func (s *sentence) hasLean() bool {
+	return slices.ContainsFunc(indexes(s.Tokens), func(i int) bool { return s.Lean(i) != 0 })
+}
+
+func (s *sentence) hasColumn() bool {
+	return slices.ContainsFunc(indexes(s.Tokens), func(i int) bool { return s.Strongest(i) >= link.InName })
 }

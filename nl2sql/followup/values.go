@@ -15,10 +15,12 @@ import (
 
 // The edits here change a value, and need no network.
 
-var comparisons = []struct {
+type comparison struct {
 	wording *regexp.Regexp
 	op      grammar.Symbol
-}{
+}
+
+var comparisons = []comparison{
 	{words(`at least|or more|no (?:less|fewer) than`), grammar.GreaterEqual},
 	{words(`at most|or (?:less|fewer)|no more than`), grammar.LessEqual},
 	{words(`(?:more|greater|higher|larger) than|over|above|after`), grammar.Greater},
@@ -31,49 +33,59 @@ var (
 	year         = regexp.MustCompile(`\b\d{4}\b`)
 )
 
-// planValue puts a period, a number or a name in the place of the last query's only one of that kind.
-func planValue(c *context, f *fragment) *Edit {
-	if f.manner == adding {
-		return nil
-	}
-	text, op := pointerWords.ReplaceAllString(f.text, ""), grammar.End
+// withoutComparison returns the comparison that a text words, or End, and the rest of the text.
+func (f *fragment) withoutComparison(text string) (grammar.Symbol, *sentence) {
 	for _, comparison := range comparisons {
-		if op == grammar.End && comparison.wording.MatchString(text) {
-			op = comparison.op
-			text = comparison.wording.ReplaceAllString(text, "")
+		if comparison.wording.MatchString(text) {
+			return comparison.op, read(f.Index, comparison.wording.ReplaceAllString(text, ""))
 		}
 	}
-	next := read(c.Index, text)
-	span, isValue := next.onlyValue()
-	if !isValue && f.manner == swapping {
-		span, isValue = next.onlyName()
-	}
-	if !isValue {
+	return grammar.End, read(f.Index, text)
+}
+
+func hasComparison(text string) bool {
+	return slices.ContainsFunc(comparisons, func(c comparison) bool { return c.wording.MatchString(text) })
+}
+
+var besideValue = slices.Concat(littleWords, strings.Fields("word letter named called one ones do"))
+
+// planValue puts a period, a number or a name in the place of the last query's only one of that kind.
+func planValue(c *context, f *fragment) *Edit {
+	if f.manner == adding || f.manner == excluding {
 		return nil
 	}
-	isRival := func(test *grammar.Expr) bool {
-		return test.Op.IsComparison() && len(test.Args) == 2 && c.isLike(test, next, span)
+	op, next := f.withoutComparison(pointerWords.ReplaceAllString(f.text, ""))
+	span, isValue := next.onlyName()
+	if values := next.values(); len(values) == 1 && (!isValue || next.isOneValue()) {
+		span = values[0]
+	} else if !isValue || f.manner != swapping {
+		return nil
 	}
-	rivals := testsOf(c.query, isRival)
-	if len(rivals) != 1 || op != grammar.End && f.manner != swapping {
+	rivals := testsOf(c.query, func(test *grammar.Expr) bool { return c.isRivalOf(test, next, span) })
+	if len(rivals) != 1 || op != grammar.End && op != rivals[0].Op && f.manner != swapping {
+		return nil
+	}
+	// Other words may only say again what is tested.
+	tested := &grammar.Query{Select: rivals[0].Args[:1]}
+	if !next.saysOnly(span, besideValue, func(i int) bool { return namesPartOf(next.Links, i, tested) }) {
 		return nil
 	}
 	if next.Tokens[span.First].Kind == question.Year && rivals[0].Args[1].Op == grammar.Value {
 		next = read(c.Index, inPlaceOf(c.Source(rivals[0].Args[1].Span), next.Links, span))
 		span = question.Span{Last: len(next.Tokens) - 1}
 	}
-	at := slices.IndexFunc(testsOf(c.query, nil), func(test *grammar.Expr) bool { return test == rivals[0] })
-	return &Edit{words: next.Question, apply: func(q *grammar.Query, p *probe) bool {
+	at := slices.Index(testsOf(c.query, nil), rivals[0])
+	return byRule(otherValue, next, func(q *grammar.Query, p *probe) bool {
 		test := testsOf(q, nil)[at]
 		test.Args[1] = p.value(span)
 		if op != grammar.End {
 			test.Op = op
 		}
 		return true
-	}}
+	})
 }
 
-var nextPeriod = whole(`(?:for |in )?the (?:(year|quarter|month) (before|after)(?: that)?|` +
+var nextPeriod = whole(`(?:for |in |do )?the (?:(year|quarter|month) (before|after)(?: that)?|` +
 	`(previous|prior|following|next) (year|quarter|month))`)
 
 // planNextPeriod reads "and the year before", after a question about one year.
@@ -94,7 +106,7 @@ func planNextPeriod(c *context, f *fragment) *Edit {
 		}
 	}
 	if start.IsZero() {
-		return &Edit{words: f.Question, apply: func(*grammar.Query, *probe) bool { return false }}
+		return unfit(f)
 	}
 	if way := groups[2] + groups[3]; way == "before" || way == "previous" || way == "prior" {
 		months = -months
@@ -107,6 +119,29 @@ func planNextPeriod(c *context, f *fragment) *Edit {
 	return planValue(c, readFragment(c.Index, text))
 }
 
+var sinceThen = whole(`(since|after|before) (?:then|that)`)
+
+// planSinceThen reads "and before that?", after a question about one period.
+func planSinceThen(c *context, f *fragment) *Edit {
+	if !sinceThen.MatchString(f.text) {
+		return nil
+	}
+	return byRule(otherValue, f.sentence, func(q *grammar.Query, _ *probe) bool {
+		tests := testsOf(q, func(test *grammar.Expr) bool {
+			value := test.Args[len(test.Args)-1]
+			return value.Op == grammar.Value && c.Tokens[value.Span.First].Period != nil
+		})
+		if len(tests) != 1 || tests[0].Op != grammar.Equal || len(tests[0].Args) != 2 || tests[0].Negated {
+			return false
+		}
+		tests[0].Op = grammar.Greater
+		if f.wordAt(0) == "before" {
+			tests[0].Op = grammar.Less
+		}
+		return true
+	})
+}
+
 // WithValue returns a question with a fragment's one value in the place of its only one of that kind, or
 // nothing if there is none. An empty fragment leaves it as it is.
 func WithValue(x *link.Index, previous, text string) string {
@@ -115,7 +150,7 @@ func WithValue(x *link.Index, previous, text string) string {
 	}
 	last, next := read(x, previous), readFragment(x, text)
 	value, isValue := next.onlyValue()
-	if !isValue || next.manner == adding {
+	if !isValue || next.manner == adding || next.manner == excluding {
 		return ""
 	}
 	rivals := slices.DeleteFunc(last.values(), func(old question.Span) bool {
@@ -152,8 +187,11 @@ func testsOf(q *grammar.Query, filter func(*grammar.Expr) bool) (tests []*gramma
 	return tests
 }
 
-// isLike reports whether a span of another sentence could take the place of a test's value.
-func (c *context) isLike(test *grammar.Expr, next *sentence, span question.Span) bool {
+// isRivalOf reports whether a span of another sentence could take the place of a test's value.
+func (c *context) isRivalOf(test *grammar.Expr, next *sentence, span question.Span) bool {
+	if len(test.Args) != 2 {
+		return false
+	}
 	subject, value := test.Args[0], test.Args[1]
 	token := next.Tokens[span.First]
 	if value.Op != grammar.Value {
