@@ -67,7 +67,9 @@ func remarks(ruling *record.Ruling, first string) string {
 	if ruling.InDoubt {
 		all = append(all, "it could not be read in full, and may match")
 	}
-	if ruling.Statements > 1 {
+	if ruling.Rule.Then == policy.Confirm && ruling.AlsoHeld > 0 {
+		all = append(all, fmt.Sprintf("%d of its %d statements are held; none was run", ruling.AlsoHeld+1, ruling.Statements))
+	} else if ruling.Statements > 1 {
 		all = append(all, fmt.Sprintf("statement %d of %d; none was run", ruling.Statement+1, ruling.Statements))
 	}
 	if len(all) == 0 {
@@ -76,7 +78,17 @@ func remarks(ruling *record.Ruling, first string) string {
 	return " (" + strings.Join(all, "; ") + ")"
 }
 
-func headline(ruling *record.Ruling) string { return strings.Join(strings.Fields(ruling.Summary), " ") }
+// headline is one line. One token runs all of a batch, so it tells of each statement that is held.
+func headline(ruling *record.Ruling) string {
+	text := ruling.Summary
+	if ruling.Rule.Then == policy.Confirm && ruling.AlsoHeld > 0 {
+		text = fmt.Sprintf("Statement %d: %s %s", ruling.Statement+1, text, strings.Join(ruling.Others, " "))
+		if untold := ruling.AlsoHeld - len(ruling.Others); untold > 0 {
+			text += fmt.Sprintf(" And %d more.", untold)
+		}
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
 
 // enforceOnAnswer describes an answer for its record, and replies in its place if a rule stops it.
 func (s *session) enforceOnAnswer(cmd *proxy.Command, a *asker, r reply) (stopped bool, err error) {

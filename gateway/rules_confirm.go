@@ -29,6 +29,8 @@ type heldCommand struct {
 	meant       sqlsession.State
 	fingerprint uint64
 	expires     time.Time
+	// transaction is the one that it was sent in, if any. Outside that it could not be rolled back with the rest.
+	transaction record.Transaction
 }
 
 // isSatisfied reports whether confirming the command answers the ruling. It does not if an
@@ -87,6 +89,8 @@ func (s *session) takeConfirmed(cmd *proxy.Command) (*heldCommand, proxy.Answer)
 	case held.meant != meaningIn(s.conn, cmd.State, cmd.Status):
 		own.refusal = refuse("the database, character set or sql_mode has changed since the statement was read: " +
 			"send it again")
+	case held.transaction != (record.Transaction{}) && held.transaction != s.records.Transaction():
+		own.refusal = refuse("the transaction that the statement was sent in has ended: send it again")
 	default:
 		cmd.Replace(held.sql)
 		return &held, nil
@@ -98,7 +102,7 @@ func (s *session) takeConfirmed(cmd *proxy.Command) (*heldCommand, proxy.Answer)
 func (s *session) hold(cmd *proxy.Command, sql string, ruling record.Ruling) proxy.Answer {
 	held := heldCommand{
 		token: newToken(), sql: strings.Clone(sql), meant: meaningIn(s.conn, cmd.State, cmd.Status),
-		fingerprint: ruling.Fingerprint, expires: cmd.Start.Add(proposalLife),
+		fingerprint: ruling.Fingerprint, expires: cmd.Start.Add(proposalLife), transaction: s.records.Transaction(),
 	}
 	s.asking.add(held)
 	s.records.Stop(holding(&ruling, held.token, nil)) // in case the connection ends while the rows are counted

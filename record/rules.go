@@ -23,6 +23,9 @@ type Ruling struct {
 	Statement, Statements int
 	// Summary is that statement's headline, masked.
 	Summary string
+	// AlsoHeld counts the later statements that a rule holds too, and Others has the first few with their numbers.
+	AlsoHeld int
+	Others   []string
 	// Unparsed says that it could not be read in full, whether or not the verdict rests on that.
 	Unparsed bool
 	// Fingerprint is the same for two commands only if the same rules hold the same statements.
@@ -53,6 +56,12 @@ type judged struct {
 
 // Ruling returns the rules' verdict on the command that has been started, or on the answer that is to run.
 func (c *Connection) Ruling() *Ruling { return &c.running.ruling }
+
+// Transaction stands for one of a connection's transactions, and can be compared. The zero Transaction is none.
+type Transaction struct{ mark *mark }
+
+// Transaction returns the one that is open.
+func (c *Connection) Transaction() Transaction { return Transaction{c.txn.mark} }
 
 // Stop says that the command does not go to the server. It may be called again, to say more.
 func (c *Connection) Stop(stop Stop) {
@@ -117,14 +126,28 @@ func (c *Connection) judge(s *statement, i int) {
 		return
 	}
 	r.ruling.Fingerprint = fingerprint(r.ruling.Fingerprint, &s.begin.Record)
-	if verdict.Outweighs(r.ruling.Verdict) {
-		s.draft.Word(true) // the client is told what the record says
-		s.begin.Word(true)
+	switch {
+	case verdict.Outweighs(r.ruling.Verdict):
 		r.ruling.Verdict = verdict
 		r.ruling.Statement = i
 		r.ruling.Unparsed = s.facts != nil && s.facts.Risks.Has(risk.Unanalysed)
-		r.ruling.Summary = cmp.Or(s.draft.Summary, s.draft.Explanation)
+		r.ruling.Summary = s.headline()
+	case r.ruling.Rule.Then == policy.Confirm:
+		r.ruling.AlsoHeld++
+		if len(r.ruling.Others) < maxOthers {
+			r.ruling.Others = append(r.ruling.Others, fmt.Sprintf("Statement %d: %s", i+1, s.headline()))
+		}
 	}
+}
+
+// maxOthers bounds the statements that one reply tells of.
+const maxOthers = 9
+
+// headline words the statement now, so that the client is told what the record says.
+func (s *statement) headline() string {
+	s.draft.Word(true)
+	s.begin.Word(true)
+	return cmp.Or(s.draft.Summary, s.draft.Explanation)
 }
 
 // forRules gives the record with the English that it may still owe, if the rules read that.

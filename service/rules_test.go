@@ -237,7 +237,20 @@ func TestAHeldStatementRunsOnceOnItsToken(t *testing.T) {
 		wantError(t, c, confirm, 1105, "a token works once")
 		runAll(t, c, "ROLLBACK")
 
+		// A statement does not outlive its transaction. One that had none may be given one.
+		for _, end := range [][]string{{"ROLLBACK"}, {"COMMIT", "BEGIN"}} {
+			runAll(t, c, "BEGIN")
+			confirm = held(t, c, "DELETE FROM orders", "4 rows")
+			runAll(t, c, end...)
+			wantError(t, c, confirm, 1105, "has ended")
+			runAll(t, c, "ROLLBACK")
+		}
+		runAll(t, c, "BEGIN", held(t, c, "DELETE FROM orders", "4 rows"), "ROLLBACK")
+
 		// What is confirmed must be what was shown.
+		held(t, c, "DO 1; DELETE FROM orders; DROP TABLE orders", "(2 of its 3 statements are held; none was run): "+
+			"Statement 2: Deletes every row of orders. Statement 3: Drops the table orders, rows and all.")
+		held(t, c, strings.Repeat("DELETE FROM orders;", 12), "(12 of its 12 statements")
 		confirm = held(t, c, "DELETE FROM orders", "4 rows")
 		runAll(t, c, "USE mysql")
 		wantError(t, c, confirm, 1105, "has changed")
@@ -483,6 +496,7 @@ func TestTheExampleRulesAreSound(t *testing.T) {
 		c := connect(t, s.Addr(), db)
 		wantError(t, c, "DELETE FROM orders", deniedByRule, "no-mass-change")
 		held(t, c, "DROP TABLE orders", "4 rows")
+		runAll(t, c, "DELETE FROM orders WHERE id IN (0"+strings.Repeat(",0", 20_000)+")")
 		runAll(t, c, "UPDATE orders SET status = 'open' WHERE id = 1", "SELECT * FROM orders",
 			"CREATE PROCEDURE p() BEGIN CREATE TEMPORARY TABLE t (a INT); DELETE FROM t; DROP TABLE t; END; CALL p()")
 		program := map[bool]string{true: "mariadb-dump", false: "mysqldump"}[server.Kind == testserver.MariaDB]
