@@ -56,7 +56,7 @@ rules: []
 #    when: {risk: server_file}
 #    unless: {user: migrator}
 #    then: deny
-#  - name: confirm-drop         # DROP and TRUNCATE
+#  - name: confirm-drop         # DROP and TRUNCATE; restore dumps as migrator
 #    when: {risk: drop}
 #    unless: {user: migrator}
 #    then: confirm

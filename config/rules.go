@@ -96,7 +96,11 @@ func parseField(target reflect.Value, node any) (err error) {
 			return errors.New("want an amount and a time, such as {rows: 10000, within: 1h}")
 		}
 		*p = new(Sum)
-		return parseFields(reflect.ValueOf(*p).Elem(), fields)
+		err = parseFields(reflect.ValueOf(*p).Elem(), fields)
+		if err == nil && min((*p).Rows, (*p).Statements) < 0 {
+			return errors.New("an amount cannot be negative")
+		}
+		return err
 	case *[]Filters:
 		for _, item := range asList(node) {
 			filters, err := parseFilters(item)

@@ -93,6 +93,9 @@ func (r *Rule) worstCase(rec *audit.Record, in *Inside, doubts doubt) *audit.Rec
 	}
 	if doubts&doubtTree != 0 {
 		hidden := risksOfClauses(rec.Kind)
+		if in.isNarrowed {
+			hidden &^= risk.NoWhere
+		}
 		for _, kind := range in.kinds {
 			hidden |= risksOfClauses(kind)
 		}

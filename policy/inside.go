@@ -19,6 +19,8 @@ type Inside struct {
 	// words are those of the rules that stand where the record is masked or cut.
 	words  []string
 	doubts doubt
+	// isNarrowed says that its WHERE, though it could not be parsed, is not always true.
+	isNarrowed bool
 }
 
 // Unmasked yields the texts of a statement as they were sent.
@@ -28,6 +30,7 @@ type Unmasked func(visit func(text string))
 // that came beside its text. cutValues says that these are not whole.
 func (r *Rules) Look(rec *audit.Record, f *sqlgraph.Facts, bound Unmasked, cutValues bool) *Inside {
 	in := Inside{kinds: f.Runs, doubts: doubtsOf(f)}
+	in.isNarrowed = in.doubts&doubtTree != 0 && f.IsNarrowed()
 	if f.Use != nil {
 		in.dropped = f.Use.Dropped
 	}

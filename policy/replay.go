@@ -66,5 +66,9 @@ func (p *Replay) rewind(rec *audit.Record) *Inside {
 	if f.Risks.Has(risk.WholeTable) && !rec.Cut { // a small result has taken it away
 		rec.Risks = append(rec.Risks, risk.WholeTable.Name())
 	}
-	return p.rules.Look(rec, &known, nil, false)
+	inside := p.rules.Look(rec, &known, nil, false)
+	if inside != nil {
+		inside.isNarrowed = !rec.Cut && f.IsNarrowed()
+	}
+	return inside
 }

@@ -58,7 +58,7 @@ type Rule struct {
 const maxRules = 1000
 
 // A name stands in errors, labels and a search's list as it is.
-var nameForm = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N} ._:/-]{0,63}$`)
+var nameForm = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._:/-]{0,63}$`)
 
 // New checks the specs, and reads the files that they name. An error names each bad rule and its cause.
 func New(specs []Spec, site Site) (*Rules, error) {
@@ -85,11 +85,36 @@ func New(specs []Spec, site Site) (*Rules, error) {
 		}
 		rules.add(rule)
 	}
+	if len(errs) == 0 {
+		errs = rules.checkReferences()
+	}
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)
 	}
 	return rules, nil
 }
+
+// checkReferences finds each filter on rules that can never hold. An alert sees the gates, and the alerts above it.
+func (r *Rules) checkReferences() (errs []error) {
+	var seen []string
+	for _, gate := range r.gates {
+		seen = append(seen, gate.Name)
+	}
+	for _, rule := range r.alerts {
+		for _, s := range rule.searches() {
+			for _, item := range s.filter.Rules {
+				if !slices.ContainsFunc(seen, review.AnyName([]string{item})) {
+					const cause = "no rule of that name denies, confirms, or stands above this one"
+					errs = append(errs, fmt.Errorf("rules: rule %.80q: rule is %.80q: %s", rule.Name, item, cause))
+				}
+			}
+		}
+		seen = append(seen, rule.Name)
+	}
+	return errs
+}
+
+func (r *Rule) searches() []*search { return append([]*search{r.when}, r.unless...) }
 
 func (r *Rules) newRule(spec Spec, site Site) (*Rule, error) {
 	if err := spec.prepareSum(); err != nil {

@@ -30,7 +30,7 @@ func (r *Rules) add(rule *Rule) {
 		r.gates = append(r.gates, rule)
 	}
 	r.confirms = r.confirms || rule.Then == Confirm && !rule.DryRun
-	for _, s := range append([]*search{rule.when}, rule.unless...) {
+	for _, s := range rule.searches() {
 		rule.hasBaseline = rule.hasBaseline || len(s.baselines) > 0
 		r.readsEnglish = r.readsEnglish || s.readsEnglish()
 		for _, word := range s.filter.Words {

@@ -17,6 +17,8 @@ import (
 type search struct {
 	filter  review.Filter
 	matcher *review.Matcher
+	// wordings has a search for each item of words, of which any will do. To a filter they are all one list.
+	wordings []*review.Matcher
 	// baselines, if there are any, must have the statement's shape in one of them.
 	baselines []*baseline
 
@@ -65,7 +67,9 @@ func (r *Rules) newSearch(filters Filters, action Action, site Site) (*search, e
 			s.readsStatement = true
 		}
 	}
-	s.matcher = review.NewMatcher(s.filter)
+	wordless := s.filter
+	wordless.Words = nil
+	s.matcher = review.NewMatcher(wordless)
 	s.sender = review.NewMatcher(sender.filter)
 	if places := (review.Filter{Tables: s.filter.Tables, Databases: s.filter.Databases}); !places.IsEmpty() {
 		s.places = review.NewMatcher(places)
@@ -107,8 +111,12 @@ func (s *search) set(key string, values []string, action Action, site Site) erro
 		if strings.HasSuffix(key, "hours") && value == working {
 			value = site.WorkingHours
 		}
+		earlier := len(s.filter.Words)
 		if err := s.filter.Set(key, value, now); err != nil {
 			return err
+		}
+		if words := s.filter.Words[earlier:]; len(words) > 0 {
+			s.wordings = append(s.wordings, review.NewMatcher(review.Filter{Words: words}))
 		}
 		if err := checkValue(key, value, action, now); err != nil {
 			return fmt.Errorf("%s is %.80q: %w", key, value, err)
@@ -148,9 +156,15 @@ func checkValue(key, value string, action Action, now time.Time) error {
 		return errors.New("a rule stays in force, so it wants a date; for times of day use hours")
 	case action != Alert && slices.ContainsFunc(f.Risks, isOnlyKnownAfterwards):
 		return fmt.Errorf("that cannot be known before a statement runs, so it cannot %s one; no_where can", action)
+	case slices.ContainsFunc(slices.Concat(f.Tables, f.Databases, f.Users), hasPercent):
+		return errors.New("write * for any text in a name, and not %")
+	case action != Alert && f.NamesHost():
+		return errors.New("the proxy sees addresses, and no host names; want one such as 127.0.0.1, 10.0.0.0/8 or unix")
 	}
 	return nil
 }
+
+func hasPercent(name string) bool { return strings.Contains(name, "%") }
 
 func isOnlyKnownAfterwards(item string) bool {
 	beforehand := &audit.Record{Risks: (risk.All &^ risk.MassChange).Names()}
@@ -159,6 +173,9 @@ func isOnlyKnownAfterwards(item string) bool {
 
 func (s *search) finds(rec *audit.Record) bool {
 	if !s.matcher.Matches(rec) {
+		return false
+	}
+	if len(s.wordings) > 0 && !slices.ContainsFunc(s.wordings, func(m *review.Matcher) bool { return m.Matches(rec) }) {
 		return false
 	}
 	return len(s.baselines) == 0 || slices.ContainsFunc(s.baselines, func(b *baseline) bool { return b.has(rec) })

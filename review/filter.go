@@ -147,10 +147,7 @@ func (f *Filter) set(key, value string, now time.Time) (err error) {
 	case key == "words":
 		f.Words = append(f.Words, splitWords(value)...)
 	case switches[key] != nil:
-		*switches[key], err = strconv.ParseBool(value)
-		if err != nil {
-			return errors.New("want true or false")
-		}
+		*switches[key], err = parseSwitch(value)
 	default:
 		return errors.New("there is no such filter")
 	}
@@ -158,6 +155,17 @@ func (f *Filter) set(key, value string, now time.Time) (err error) {
 		return errors.New("since must be before until")
 	}
 	return err
+}
+
+// parseSwitch also takes the words that a settings file does.
+func parseSwitch(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "t", "yes", "on", "1":
+		return true, nil
+	case "false", "f", "no", "off", "0":
+		return false, nil
+	}
+	return false, errors.New("want true or false")
 }
 
 var groupedDigits = regexp.MustCompile(`^\d{1,3}(,\d{3})+$`)
@@ -206,7 +214,13 @@ func addItems(list *[]string, key, value string) error {
 			item = strings.NewReplacer("-", "_", " ", "_").Replace(item)
 		case "table", "db":
 			item = strings.ReplaceAll(item, "`", "")
+		case "user":
+			item = plainAccount(item)
+			if _, host := splitAccount(item); strings.Index(host, "/") > 0 && isBrokenAddress(host) {
+				return errors.New("want a range such as app@10.0.0.0/8")
+			}
 		case "client":
+			item = plainHost(item)
 			if isBrokenAddress(item) {
 				return errors.New("want an address, or a range such as 10.0.0.0/8")
 			}
@@ -217,6 +231,16 @@ func addItems(list *[]string, key, value string) error {
 		*list = append(*list, item)
 	}
 	return nil
+}
+
+// NamesHost is true for a filter that gives a host by its name. After an @ only
+// localhost is sure to be one, since an account's own name may be a mail address.
+func (f Filter) NamesHost() bool {
+	isLocal := func(user string) bool {
+		_, host := splitAccount(user)
+		return strings.EqualFold(host, "localhost")
+	}
+	return slices.ContainsFunc(f.Clients, isHostName) || slices.ContainsFunc(f.Users, isLocal)
 }
 
 // isHostName is true for a client that is no address, range, pattern or "unix".

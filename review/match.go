@@ -71,8 +71,26 @@ func usersOf(items []string) namesOf {
 	}
 	names := anyOf(items)
 	accounts := anyOf(slices.DeleteFunc(slices.Clone(items), func(item string) bool { return !namesHost(item) }))
+	inRange := accountsInRanges(items)
 	return func(r *audit.Record, _ func(string) bool) bool {
-		return names(r.User) || r.User != "" && (accounts(r.User+"@"+r.Host()) || accounts(r.User+"@"+r.Client))
+		if r.User == "" {
+			return false
+		}
+		return names(r.User) || accounts(r.User+"@"+r.Host()) || accounts(r.User+"@"+r.Client) || inRange(r)
+	}
+}
+
+// accountsInRanges tests a record against the items of the form app@10.0.0.0/8.
+func accountsInRanges(items []string) func(*audit.Record) bool {
+	type account struct{ name, host func(string) bool }
+	var accounts []account
+	for _, item := range items {
+		if name, host := splitAccount(item); strings.Contains(host, "/") {
+			accounts = append(accounts, account{anyOf([]string{name}), anyHost([]string{host})})
+		}
+	}
+	return func(r *audit.Record) bool {
+		return slices.ContainsFunc(accounts, func(a account) bool { return a.name(r.User) && a.host(r.Host()) })
 	}
 }
 

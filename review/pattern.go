@@ -69,12 +69,52 @@ func namesHost(user string) bool { return strings.Contains(user, "@") }
 
 func namesHosts(users []string) bool { return slices.ContainsFunc(users, namesHost) }
 
+// splitAccount takes name@host apart. The host is empty if there is none.
+func splitAccount(user string) (name, host string) {
+	at := strings.LastIndexByte(user, '@')
+	if at < 0 {
+		return user, ""
+	}
+	return user[:at], user[at+1:]
+}
+
+// plainAccount reads an account as the server writes it: 'app'@'10.0.%' is app@10.0.*, and 'app'@'%' is app.
+func plainAccount(user string) string {
+	name, host := splitAccount(user)
+	if name == "" || host == "" {
+		return unquoted(user)
+	}
+	name = unquoted(name)
+	host = unquoted(host)
+	if host == "%" {
+		return name
+	}
+	return name + "@" + plainHost(host)
+}
+
+// plainHost reads the server's % as *, but for the % before the zone of an IPv6 address.
+func plainHost(host string) string {
+	if _, isAddress := parseRange((&audit.Record{Client: host}).Host()); isAddress {
+		return host
+	}
+	return strings.ReplaceAll(host, "%", "*")
+}
+
+func unquoted(text string) string {
+	last := len(text) - 1
+	if last > 1 && text[0] == text[last] && strings.IndexByte("'\"`", text[0]) >= 0 {
+		return text[1:last]
+	}
+	return text
+}
+
 // withoutHosts adds the name of each item that may be name@host. A name itself may have an @, so the items stay.
 func withoutHosts(users []string) []string {
 	all := slices.Clone(users)
 	for _, user := range users {
-		if at := strings.LastIndexByte(user, '@'); at >= 0 {
-			all = append(all, user[:at])
+		if namesHost(user) {
+			name, _ := splitAccount(user)
+			all = append(all, name)
 		}
 	}
 	return all
