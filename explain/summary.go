@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -31,11 +32,12 @@ func (w *wording) summarise(f *sqlgraph.Facts, e *Explanation) {
 	case f.Risks&risk.ServerFile != 0:
 		sign = touchesFile
 	}
-	if f.Kind == sqlkind.Grant && sign == omitted && prose.Exceeds(prose.FirstSentence(e.Text), prose.SummaryWords) {
-		sign = grantSign(e.Text)
-	}
 	if w.Summary == "" {
-		e.Summary = headline(e.Text, f.Writes, sign)
+		text := e.Text
+		if f.Kind == sqlkind.Grant {
+			text = briefGrant(text)
+		}
+		e.Summary = headline(text, f.Writes, sign)
 		return
 	}
 	var room [256]byte
@@ -46,12 +48,38 @@ func (w *wording) summarise(f *sqlgraph.Facts, e *Explanation) {
 	}
 }
 
-// grantSign keeps a grant whose list is cut from sounding narrow.
-func grantSign(text string) string {
-	if strings.Contains(text, "every table on the server") || strings.Contains(text, "whole server") {
-		return " (many privileges, on the whole server)"
+// The parts of a grant's first line. A name is taken with the noun before it, so that it cannot pass for a verb.
+const (
+	grantWord = "(?:`(?:\\\\.|[^`\\\\])*`|[^ `])+"
+	grantees  = `(?: (?:the (?:current|anonymous) account|(?:the account or role|the account|the host) ` + grantWord +
+		`|` + grantWord + `))+?`
+	grantVerb  = `(?:read|add rows to|change rows of|delete rows from|use)\b`
+	grantPlace = `every table on the server|the whole server|(?:every table in )?the current database|` +
+		`(?:every table in|the (?:database|table|procedure|function|package body|package)) ` + grantWord
+)
+
+var grantLine = regexp.MustCompile(`^Lets(` + grantees + `) ` + grantVerb + `.*? (` + grantPlace + `)`)
+
+// wholePlaces name what holds the tables, as a grant's other privileges may reach further than their rows.
+var wholePlaces = strings.NewReplacer(
+	"every table on the server", "the whole server",
+	"every table in the current database", "the current database",
+	"every table in ", "the database ",
+)
+
+// briefGrant leaves out the privileges of a grant that is too long for a summary. A cut list would sound narrow.
+func briefGrant(text string) string {
+	first, _, _ := strings.Cut(text, "\n")
+	first = prose.WithoutAsides(first)
+	if !prose.Exceeds(first+omitted, prose.SummaryWords) {
+		return text
 	}
-	return " (many privileges)"
+	parts := grantLine.FindStringSubmatch(first)
+	if parts == nil {
+		return text
+	}
+	place := wholePlaces.Replace(strings.TrimRight(parts[2], ",."))
+	return "Gives privileges on " + place + " to" + strings.TrimSuffix(parts[1], ",")
 }
 
 // NeedsSummary reports whether an explanation is long enough to get one.
@@ -90,7 +118,22 @@ func abridge(sentence, sign string) string {
 	const cutSign = " … and more"
 	sign = strings.Replace(strings.TrimSuffix(sign, omitted), andMore, "", 1)
 	start, _ := prose.Cut(sentence, prose.SummaryWords-len(strings.Fields(cutSign+sign)))
-	return strings.TrimSuffix(start, ",") + cutSign + sign + "."
+	return withoutLooseEnd(start) + cutSign + sign + "."
+}
+
+// looseEnds are the words that need another after them.
+var looseEnds = []string{"a", "an", "the", "and", "or", "of", "to", "from", "in", "on", "with", "for", "whose", "is"}
+
+// withoutLooseEnd takes a cut sentence back to the end of a phrase.
+func withoutLooseEnd(start string) string {
+	for {
+		start = strings.TrimSuffix(start, ",")
+		space := strings.LastIndexByte(start, ' ')
+		if space < 0 || !slices.Contains(looseEnds, start[space+1:]) {
+			return start
+		}
+		start = start[:space]
+	}
 }
 
 // weighty are the words that mark the part of a statement which a reader must not miss, the gravest first.
@@ -121,8 +164,33 @@ func headline(text string, writes []string, sign string) string {
 	return summary
 }
 
-// moreLike is the sign for the other parts. It counts those that drop something too.
+// notedSetting finds a change to a setting that matters to an auditor: only those have their meaning in brackets.
+var notedSetting = regexp.MustCompile(`^Changes the setting (\w+) \(`)
+
+// otherSettings names the noted settings that all but one of the parts change. It may be empty.
+func otherSettings(part string, parts []string) string {
+	const mostNamed = 3
+	var names []string
+	for _, other := range parts {
+		found := notedSetting.FindStringSubmatch(other)
+		if found != nil && other != part && !slices.Contains(names, found[1]) {
+			names = append(names, found[1])
+		}
+	}
+	if len(names) > mostNamed {
+		names = append(names[:mostNamed-1], fmt.Sprint(len(names)-mostNamed+1, " others"))
+	}
+	if names == nil {
+		return ""
+	}
+	return prose.Series(names, "and")
+}
+
+// moreLike is the sign for the other parts. It names the noted settings, and counts the parts that drop something too.
 func moreLike(part string, parts []string) string {
+	if settings := otherSettings(part, parts); settings != "" {
+		return andMore + " (also changes " + settings + ")"
+	}
 	isOther := func(other string) bool { return !strings.HasPrefix(other, "Drops") }
 	if drops := len(slices.DeleteFunc(parts, isOther)); drops > 1 && !isOther(part) {
 		return fmt.Sprintf("%s (%d drops in all)", andMore, drops)
@@ -161,7 +229,7 @@ func weightiest(parts []string) string {
 	if parts == nil {
 		return ""
 	}
-	return parts[0]
+	return parts[max(0, slices.IndexFunc(parts, notedSetting.MatchString))]
 }
 
 func bareName(table string) string { return table[strings.LastIndexByte(table, '.')+1:] }

@@ -23,12 +23,10 @@ func read(sentence []rules.Token, n *rules.Node) (rest []rules.Token, ok bool) {
 	if n.IsLeaf() {
 		return take(sentence, rules.Token{Text: n.Text, IsLeaf: true})
 	}
-	forms := rules.Forms(n)
-	timed := slices.IndexFunc(forms, func(form rules.Form) bool { return form.Scale == rules.Time })
-	if n.Scale == rules.Time && timed >= 0 { // a date is "earliest", never "lowest"
-		forms = forms[timed : timed+1]
-	}
-	for _, form := range forms {
+	for _, form := range rules.Forms(n) {
+		if !form.Suits(n) {
+			continue
+		}
 		if rest, ok := readForm(sentence, form, n.Args); ok {
 			return rest, true
 		}

@@ -39,10 +39,8 @@ func TestTheGeneratorsSentencesPassInEveryWording(t *testing.T) {
 	generated(3000, func(sql string, rng *rand.Rand) {
 		o := outline.Of(build(t, sql))
 		anyForm := func(n *rules.Node) rules.Form {
-			if n.Scale == rules.Time {
-				return rules.FormOn(n, rules.Time)
-			}
-			return rules.Forms(n)[rng.IntN(len(rules.Forms(n)))]
+			forms := slices.DeleteFunc(slices.Clone(rules.Forms(n)), func(f rules.Form) bool { return !f.Suits(n) })
+			return forms[rng.IntN(len(forms))]
 		}
 		for _, line := range o.Lines {
 			if sentence := rules.WordWith(line.Graph, anyForm); !States(sentence, line.Graph) {
@@ -144,5 +142,22 @@ func TestATimeIsNeverLowest(t *testing.T) {
 	sentence := rules.WordWith(graph, func(n *rules.Node) rules.Form { return rules.FormOn(n, rules.Level) })
 	if States(sentence, graph) {
 		t.Errorf("accepted: %s", rules.Spell(sentence))
+	}
+}
+
+func TestOnlyAnEvidentTimeIsWordedAsOne(t *testing.T) {
+	for sql, isTime := range map[string]bool{
+		"SELECT id FROM users ORDER BY nickname":            false,
+		"SELECT id FROM users ORDER BY nickname DESC":       false,
+		"SELECT MAX(nickname) FROM users":                   false,
+		"SELECT id FROM users WHERE joined > 7":             false,
+		"SELECT id FROM users WHERE joined > '2026-01-01'":  true,
+		"SELECT id FROM users ORDER BY last_login_date ASC": true,
+	} {
+		graph := outline.Of(build(t, sql)).Lines[0].Graph
+		sentence := rules.WordWith(graph, func(n *rules.Node) rules.Form { return rules.FormOn(n, rules.Time) })
+		if passes := States(sentence, graph); passes != isTime {
+			t.Errorf("%s: passes is %v", rules.Spell(sentence), passes)
+		}
 	}
 }

@@ -9,7 +9,8 @@ import (
 )
 
 // Input is the graph of a step as the network reads it. A node has its concept, its place under its parent, and
-// for a column the words of its name. No value reaches it, nor the scale that the rules would choose.
+// for a column the words of its name. A comparison or a ranking of what is evidently a time is marked, as the check
+// leaves no choice there. No value reaches it, nor any other scale that the rules would choose.
 type Input struct {
 	graph2seq.Graph
 	Refs  []*rules.Node // what each node stands for
@@ -18,6 +19,8 @@ type Input struct {
 
 // nameWords is how many words of a name are read, from its end.
 const nameWords = 3
+
+const timeMark = "<is-time>"
 
 // NewInput describes a step to the network.
 func NewInput(graph *rules.Node) Input {
@@ -32,6 +35,10 @@ func (in *Input) add(n *rules.Node, place string) {
 	if n.IsLeaf() {
 		words = spelling.Words(n.Name)
 		words = words[max(0, len(words)-nameWords):]
+	}
+	if n.Scale == rules.Time {
+		words = append(words, timeMark)
+		in.Words = append(in.Words, timeMark)
 	}
 	// The marks keep a concept from being read as the English word that it is named with.
 	concept := "<" + n.Concept + ">"

@@ -196,6 +196,9 @@ func (b *block) takeRole(s *query.Source, tie *query.Expr) bool {
 		return false
 	}
 	role, _ := prose.Nouns(strings.Join(words[:len(words)-1], "_"))
+	if noun, _ := prose.Nouns(s.Table); role != "" && noun != "" && role != noun && b.tableOfNoun[role] != "" {
+		role += " " + noun // a table has the role's name
+	}
 	isTaken := slices.Contains(slices.Collect(maps.Values(b.roles)), role) || b.tableOfNoun[role] != ""
 	if role == "" || isTaken {
 		return false

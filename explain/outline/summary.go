@@ -31,6 +31,8 @@ type attempt struct {
 	// shown is how many conditions are spelled out. With none, namesTopics says by what the rows are filtered.
 	shown       int
 	namesTopics bool
+	// namesFigure spares what is worked out, where all else is cut to the least.
+	namesFigure bool
 	// isTerse leaves only what no summary may hide.
 	isTerse bool
 }
@@ -38,7 +40,8 @@ type attempt struct {
 // attempts go from the most said to the least. What is done matters more than to which rows.
 var attempts = []attempt{
 	{level: most, shown: mostShown}, {level: most, shown: 1}, {level: some, shown: mostShown}, {level: some, shown: 1},
-	{level: most, namesTopics: true}, {level: some, namesTopics: true}, {level: some}, {level: least, shown: 1},
+	{level: most, namesTopics: true}, {level: some, namesTopics: true}, {level: some},
+	{level: least, shown: 1, namesFigure: true}, {level: least, namesFigure: true}, {level: least, shown: 1},
 	{level: least}, {level: least, isTerse: true},
 }
 
@@ -127,7 +130,7 @@ func (b *block) headline(a attempt, shown []int) *node {
 	case b.Action == query.Select && a.isTerse:
 		clauses = []*node{rules.New("reads", b.scope(a, shown))}
 	case b.Action == query.Select:
-		clauses = b.readHeadline(level, b.scope(a, shown))
+		clauses = b.readHeadline(a, b.scope(a, shown))
 	default:
 		clauses = []*node{b.changeHeadline(level, b.scope(a, shown))}
 	}
@@ -223,6 +226,9 @@ func (b *block) scope(a attempt, shown []int) *node {
 		rows = rules.New("called", rows, label(prose.Series(sides, "and")))
 		bare = conditions
 	}
+	if b.needsRoles() {
+		bare = conditions
+	}
 	switch {
 	case len(shown) > 0 && b.isJoin():
 		return rules.New("the", narrowed(rows, conditions, bare))
@@ -236,6 +242,12 @@ func (b *block) scope(a attempt, shown []int) *node {
 		return rows
 	}
 	return rules.New("all-rows", rows)
+}
+
+// needsRoles reports a read whose subject's table is joined to itself. Its name alone would merge the two sides,
+// so each column keeps its owner.
+func (b *block) needsRoles() bool {
+	return b.Action == query.Select && b.isJoin() && b.subject.Table != "" && b.hasTwin(b.subject)
 }
 
 // meeting says what the conditions are about, or else counts them.
@@ -282,6 +294,9 @@ var commonNames = []string{"name", "title", "type", "kind", "status", "state", "
 func (b *block) topic(column *query.Expr) string {
 	name := prose.Name(b.shortName(column))
 	s := b.owner(column)
+	if b.needsRoles() && b.holds(s) && s.Table == b.subject.Table {
+		return b.noun(s).Text + " " + name
+	}
 	if s == b.subject || !b.holds(s) || s.Table == "" || !slices.Contains(commonNames, fold(name)) {
 		return name
 	}
@@ -299,6 +314,8 @@ func (b *block) sourceGist(s *query.Source) *node {
 	}
 	tables := sourcesOf(inner)
 	switch { // a count of groups must not pass for a count of the tables' rows
+	case tables == nil && s.Block != nil && s.Block.Recursive:
+		return rules.New("generated-rows")
 	case tables == nil:
 		return rules.New("some-rows")
 	case s.Block != nil && s.Block.Group != nil:
@@ -394,6 +411,9 @@ func (b *block) consulted(level detail) *node {
 }
 
 func (b *block) showsOnlySubject() bool {
+	if b.needsRoles() {
+		return false
+	}
 	return len(b.items) == 1 && b.items[0].Concept == "own" && b.withoutOwner(b.items[0], b.subject) != b.items[0]
 }
 
@@ -445,10 +465,16 @@ func (b *block) figureGist(level detail) *node {
 }
 
 // ofSubject drops the subject's noun from a figure, as a summary goes on to say over which rows it is.
-func (b *block) ofSubject(n *node) *node { return b.ofRow(n, b.subject) }
+func (b *block) ofSubject(n *node) *node {
+	if b.needsRoles() {
+		return n
+	}
+	return b.ofRow(n, b.subject)
+}
 
 // figureFrom tells a long figure by the columns that go into it.
 func (b *block) figureFrom(level detail, figure *node, aggregates []*query.Expr) *node {
+	figure = unbracketed(figure)
 	topics := b.topics(min(level, some), aggregates...)
 	switch {
 	case figure.Has("joined-list") && topics != nil:
@@ -457,8 +483,10 @@ func (b *block) figureFrom(level detail, figure *node, aggregates []*query.Expr)
 		return rules.New("a-checksum")
 	case topics == nil || level == least:
 		return rules.New("a-figure")
-	case figure.Has("percent") || figure.Has("part-where"):
-		return rules.New("percent-from", topics)
+	case figure.Concept == "percent":
+		return rules.New("ratio-from", label("percentage"), topics)
+	case figure.Concept == "part-where" || figure.Concept == "share-where":
+		return rules.New("ratio-from", figure.Args[0], topics)
 	case figure.Concept == "sum":
 		return rules.New("sum-from", topics)
 	}
@@ -470,7 +498,7 @@ func (b *block) keyGist(level detail) *node {
 	const longest = 9
 	key := b.keys[0]
 	switch {
-	case len(b.keys) == 1 && b.withoutOwner(key, b.subject) != key && level > least:
+	case len(b.keys) == 1 && b.withoutOwner(key, b.subject) != key && level > least && !b.needsRoles():
 		return b.withoutOwner(key, b.subject)
 	case b.hasBareKeys() && b.perKey.Words <= longest && (level > least || b.perKey.Words <= 2):
 		return b.perKey
@@ -524,8 +552,12 @@ func (b *block) ranking(level detail, scope *node) *node {
 	return rules.New("top", b.limit, ranked, measure, scope)
 }
 
-func (b *block) readHeadline(level detail, scope *node) []*node {
+func (b *block) readHeadline(a attempt, scope *node) []*node {
+	level := a.level
 	figures := b.figureGist(level)
+	if a.namesFigure {
+		figures = b.figureGist(some)
+	}
 	isCount := len(b.items) == 1 && b.items[0].Concept == "count-rows"
 	isMultiplied := b.isMultiplied()
 	var main *node
@@ -563,16 +595,52 @@ func (b *block) readHeadline(level detail, scope *node) []*node {
 	return []*node{main}
 }
 
-var combinations = map[query.Action]string{
-	query.Union: "combines", query.Intersect: "intersects", query.Except: "subtracts",
+// queriesOf lists the queries that a set operation combines, at any depth and in their order.
+// isPure reports whether all are combined by the given action.
+func queriesOf(q *query.Block, action query.Action) (queries []*query.Block, isPure bool) {
+	if q.Action != query.Union && q.Action != query.Intersect && q.Action != query.Except {
+		return []*query.Block{q}, true
+	}
+	isPure = q.Action == action
+	for _, operand := range q.Operands {
+		inner, isInnerPure := queriesOf(operand.Block, action)
+		queries = append(queries, inner...)
+		isPure = isPure && isInnerPure
+	}
+	return queries, isPure
 }
 
 func (b *block) combinationHeadline(level detail) *node {
-	main := rules.New(combinations[b.Action], count(len(b.Operands)))
-	if tables := tablesIn([]*query.Block{b.Block}); tables != nil {
-		return rules.New("from", main, tablesGist(tables, level))
+	if b.Action == query.Except && len(b.Operands) == 2 {
+		kept, keepsAll := queriesOf(b.Operands[0].Block, query.Union)
+		removed, removesAll := queriesOf(b.Operands[1].Block, query.Union)
+		if keepsAll && removesAll && level > least {
+			return rules.New("subtracts", queriesGist(kept, level), queriesGist(removed, level))
+		}
 	}
-	return main
+	queries, isPure := queriesOf(b.Block, b.Action)
+	concept := "mixes"
+	switch {
+	case isPure && b.Action == query.Union:
+		concept = "combines"
+	case isPure && b.Action == query.Intersect:
+		concept = "intersects"
+	}
+	return onTables(rules.New(concept, count(len(queries))), queries, level)
+}
+
+func queriesGist(queries []*query.Block, level detail) *node {
+	if len(queries) == 1 {
+		return onTables(rules.New("a-query"), queries, level)
+	}
+	return onTables(rules.New("n-queries", count(len(queries))), queries, level)
+}
+
+func onTables(n *node, queries []*query.Block, level detail) *node {
+	if tables := tablesIn(queries); tables != nil {
+		return rules.New("from", n, tablesGist(tables, level))
+	}
+	return n
 }
 
 func (b *block) changeHeadline(level detail, scope *node) *node {

@@ -96,6 +96,13 @@ func (j joiner) form(members int) Form {
 	return newForm(Plain, parts)
 }
 
+// Suits reports whether one of a node's Forms may word it. What is evidently a time is "earliest", never "lowest",
+// and nothing else is.
+func (f Form) Suits(n *Node) bool {
+	isTime := n.Scale == Time && FormOn(n, Time).Scale == Time
+	return isTime == (f.Scale == Time)
+}
+
 // Token is a word or a mark of a sentence, or a leaf's text.
 type Token struct {
 	Text   string

@@ -49,7 +49,7 @@ func studyManner(sentences []sentence, u usage) manner {
 	m := manner{votes: map[setting][]int{}, usage: u}
 	for _, s := range sentences {
 		s.graph.Walk(func(n *rules.Node) {
-			if n.IsLeaf() {
+			if n.IsLeaf() || rules.Forms(n)[s.forms[n]].Scale == rules.Time { // that is no choice
 				return
 			}
 			byName, byForm := settingsOf(n)

@@ -129,7 +129,7 @@ func (r reader) read(words []string, n *rules.Node) (rest []string, ok bool) {
 		return without(words, r.tree.Fill(n.Text))
 	}
 	for i, form := range rules.Forms(n) {
-		if n.Scale == rules.Time && form.Scale != rules.FormOn(n, rules.Time).Scale {
+		if !form.Suits(n) {
 			continue // the check would reject it
 		}
 		if rest, ok := r.readForm(words, form, n.Args); ok {

@@ -96,5 +96,8 @@ func (u usage) scaleOf(n *rules.Node) rules.Scale {
 	if n.Scale != rules.Plain || !hasScales(n) {
 		return n.Scale
 	}
-	return u[lastWord(n.Name)]
+	if scale := u[lastWord(n.Name)]; scale != rules.Time { // the check wants better evidence for a time
+		return scale
+	}
+	return rules.Plain
 }

@@ -181,7 +181,9 @@ func (g *generator) query() string {
 	switch n := g.rng.IntN(100); {
 	case n < 4:
 		operator := pick(g, " UNION ", " UNION ", " UNION ALL ", " UNION ALL ", " INTERSECT ", " EXCEPT ")
-		return repeat(1+g.few(4), operator, func() string { return g.nested(g.selection) }) +
+		operand := func() string { return g.nested(g.selection) }
+		return repeat(1+g.few(4), operator, operand) +
+			g.sometimes(15, func() string { return pick(g, " UNION ", " EXCEPT ") + operand() }) +
 			g.word(20, " ORDER BY name", " ORDER BY total DESC", " ORDER BY created_at DESC, id") + g.sometimes(20, g.limit)
 	case n < 8 && g.depth == 0:
 		g.inView = []aliased{{Table: Table{Columns: []string{"x"}}}}
@@ -387,10 +389,15 @@ func (g *generator) common() string {
 
 // layered reads nothing but a subquery.
 func (g *generator) layered() string {
-	inner := g.nested(pick(g, g.selection, g.report, g.unique))
+	inner := g.nested(pick(g, g.selection, g.report, g.unique, g.distinct))
 	g.inView = []aliased{{Table{"found", []string{"n", "total", "label"}}, "found"}}
 	return "SELECT " + pick(g, "COUNT(*)", g.aggregate(), g.item()) + " FROM " + inner + " found" + g.where(30) +
 		g.word(40, " GROUP BY label")
+}
+
+func (g *generator) distinct() string {
+	from := g.from(g.joins(40))
+	return "SELECT DISTINCT " + repeat(g.few(4), ", ", g.item) + " FROM " + from + g.where(60)
 }
 
 // related tests a row's children by finding the row again, as ORMs do.
