@@ -185,7 +185,7 @@ func (b *block) needsAlias(s *query.Source) bool {
 	isOnly := func(in *block) bool { return in != nil && in.holds(s) && !in.hasTwin(s) }
 	isPair := b.outer == nil && len(b.sources) == 2 && b.holds(s)
 	hasRole := func(other *query.Source) bool { return b.roles[other] != "" }
-	return !isOnly(b) && !isOnly(b.outer) && !(isPair && slices.ContainsFunc(b.sources, hasRole))
+	return !isOnly(b) && !isOnly(b.outer) && (!isPair || !slices.ContainsFunc(b.sources, hasRole))
 }
 
 // takeRole calls a table that is joined twice after the column that points to its id, as "manager" for manager_id.

@@ -205,7 +205,7 @@ func (b *beam) picksNamedRows(r *reading, u usage, token int) bool {
 	})
 }
 
-// isReversed reports whether a token names a flag that the query wants false, although no word negates.
+// isReversed reports whether a token names a flag or a date that the query wants unset, although no word negates.
 func (b *beam) isReversed(r *reading, token int) bool {
 	// In "active users with no phone" it is not the flag that is negated.
 	isPlainAdjective := token+1 < len(b.links.Tokens) && b.tableNamed(token+1) >= 0
@@ -214,7 +214,8 @@ func (b *beam) isReversed(r *reading, token int) bool {
 	}
 	isPlainAdjective = isPlainAdjective && !slices.ContainsFunc(b.links.Tokens[:token], question.Token.PartsClauses)
 	return (isPlainAdjective || !b.mayExclude()) && find(r.query, func(e *grammar.Expr) bool {
-		return e.Op == grammar.IsFalse && !e.Negated && slices.Contains(statesNamed(b.links, token), e.Args[0].Ref)
+		isUnset := e.Op == grammar.IsFalse || e.Op == grammar.IsNull && strings.HasSuffix(b.wordAt(token), "ed")
+		return isUnset && !e.Negated && slices.Contains(statesNamed(b.links, token), e.Args[0].Ref)
 	}) != nil
 }
 

@@ -58,6 +58,8 @@ var forms = []form{
 	newForm(`, ((?:of |in )?(?:any|whatever|regardless of|no matter) (?:the |their |its )?([^ ,]+)(?: now)?) ,`,
 		readAnyValue),
 
+	newForm(`, ((?:in |on |as )?(?:one|a single) (?:row|line)(?: please)?) ,`, always(inOneRow)),
+
 	newForm(`(,? ?(?:`+keeping+`|even)(?: [^ ,]+){0,5} `+nothing+`) ,`, always(keepEmptyGroups)),
 	newForm(`(,? ?(?:`+keeping+`|even)(?: [^ ,]+){1,3} (?:with|have|has|had) no [^ ,]+) ,`, always(keepEmptyGroups)),
 	newForm(`, ((?:with |show )?`+nothing+` (?:if|where|when|for|too|included)(?: [^ ,]+){0,4}) ,`,
@@ -156,9 +158,12 @@ func narrowToRows(l *link.Links, columns []schema.Ref, groups []question.Span) [
 	if len(groups) < 2 || slices.Contains([]string{"ones", "rows", "records"}, l.Tokens[groups[1].First].Word) {
 		return columns
 	}
-	return slices.DeleteFunc(columns, func(r schema.Ref) bool {
-		return l.Strength(groups[1].First, schema.Ref{Table: r.Table, Column: -1}) < link.Similar
-	})
+	strength := func(r schema.Ref) link.Strength { return l.Strength(groups[1].First, wholeTable(r.Table)) }
+	best := link.Similar
+	for _, r := range columns {
+		best = max(best, strength(r))
+	}
+	return slices.DeleteFunc(columns, func(r schema.Ref) bool { return strength(r) < best })
 }
 
 func readExclusion(l *link.Links, groups []question.Span) func(*beam, *grammar.Query) bool {
@@ -238,6 +243,20 @@ func leavesAlone(columns []schema.Ref) func(*beam, *grammar.Query) bool {
 }
 
 func noChange(*beam, *grammar.Query) bool { return true }
+
+// inOneRow puts the counts of bands side by side.
+func inOneRow(_ *beam, q *grammar.Query) bool {
+	counts := find(q, func(e *grammar.Expr) bool { return e.Op == grammar.Count && e.Args[0].Op == grammar.Table })
+	if len(q.Group) != 1 || q.Group[0].Op != grammar.Band || len(counts) == 0 {
+		return q.Group == nil
+	}
+	q.Select = nil
+	for _, band := range q.Group[0].Args[0].Args {
+		q.Select = append(q.Select, node(grammar.Count, node(grammar.When, band, counts[0].Args[0])))
+	}
+	q.Group, q.Order = nil, nil
+	return true
+}
 
 func keepEmptyGroups(_ *beam, q *grammar.Query) bool {
 	q.KeepEmpty = true

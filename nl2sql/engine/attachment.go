@@ -32,9 +32,8 @@ func (b *beam) refersTo(span question.Span, e *grammar.Expr) (found bool) {
 func (b *beam) coverAttachments(c *coverage, q *grammar.Query) {
 	l := b.links
 	for i := range l.Tokens {
-		if met := b.wantSortByText(); isAlphabetical(l.Tokens[:i+1]) && !met(q.Actions()) {
+		if isAlphabetical(l.Tokens[:i+1]) && !b.sortsByText(q.Actions()) {
 			c.features["missed cues"]++
-			c.wants = append(c.wants, met)
 		}
 	}
 	q.WalkAll(func(e *grammar.Expr) {
@@ -51,13 +50,11 @@ func (b *beam) coverAttachments(c *coverage, q *grammar.Query) {
 	})
 }
 
-func (b *beam) wantSortByText() want {
-	return func(actions []grammar.Action) bool {
-		i := slices.IndexFunc(actions, func(a grammar.Action) bool { return a.Symbol == grammar.Order })
-		return i >= 0 && slices.ContainsFunc(actions[i:], func(a grammar.Action) bool {
-			return a.Symbol == grammar.Column && b.links.Index.Column(a.Ref).Class == schema.Text
-		})
-	}
+func (b *beam) sortsByText(actions []grammar.Action) bool {
+	i := slices.IndexFunc(actions, func(a grammar.Action) bool { return a.Symbol == grammar.Order })
+	return i >= 0 && slices.ContainsFunc(actions[i:], func(a grammar.Action) bool {
+		return a.Symbol == grammar.Column && b.links.Index.Column(a.Ref).Class == schema.Text
+	})
 }
 
 // isAlphabetical reports whether the tokens end in a call for alphabetical order.

@@ -19,6 +19,9 @@ var completions = []completion{
 	(*beam).completeSort, (*beam).completeExtreme, (*beam).completeEquality,
 }
 
+// uncompletedShare is the part of its probability that a reading keeps beside its completion.
+const uncompletedShare = 0.15
+
 // complete closes the gaps of the likely readings, one at a time, where a word leaves only one thing to do.
 // The completed reading takes most of the probability, since the network was right about the rest.
 func (b *beam) complete() {
@@ -33,8 +36,8 @@ func (b *beam) complete() {
 			completed = next
 		}
 		if completed != r {
-			completed.probability = r.probability * (1 - repairChance)
-			r.probability *= repairChance
+			completed.probability = r.probability * (1 - uncompletedShare)
+			r.probability *= uncompletedShare
 			b.keep(completed)
 		}
 	}

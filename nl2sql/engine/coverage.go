@@ -17,7 +17,6 @@ type coverage struct {
 	strange     []int    // tokens that nothing in the schema explains
 	unexplained []int    // those, and the tokens that only a loosely related word explains
 	guessed     []int    // tokens that are taken for a synonym
-	wants       []want   // what the query should use, and does not
 	features    Features
 }
 
@@ -97,10 +96,10 @@ func (b *beam) coverTokens(c *coverage, u usage, read []schema.Ref) {
 		case u.inValue[i], token.Kind == question.Mark, inQuery >= link.InName:
 		case token.Kind != question.Word || token.Period != nil:
 			if b.mustBeUsed(i, u) {
-				c.unused, c.wants = append(c.unused, l.Text[token.Start:token.End]), append(c.wants, b.wantToken(i))
+				c.unused = append(c.unused, l.Text[token.Start:token.End])
 			}
 		case inSchema == link.IsName && b.namesOwnMeasure(i):
-			c.unused, c.wants = append(c.unused, l.Text[token.Start:token.End]), append(c.wants, b.wantToken(i))
+			c.unused = append(c.unused, l.Text[token.Start:token.End])
 		case inSchema == link.IsValue && !l.IsPhrasing(i):
 			missed = "missed values"
 		case inSchema == link.IsName || inSchema == link.InName:
@@ -114,9 +113,6 @@ func (b *beam) coverTokens(c *coverage, u usage, read []schema.Ref) {
 		}
 		if missed != "" && missed != previous {
 			c.features[missed]++
-			if missed == "missed values" || missed == "missed columns" {
-				c.wants = append(c.wants, b.wantToken(i))
-			}
 		}
 		previous = missed
 	}

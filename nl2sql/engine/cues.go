@@ -85,15 +85,18 @@ func (b *beam) coverCues(c *coverage, q *grammar.Query, u usage) {
 	}
 	text, actions := strings.Join(words, " "), q.Actions()
 	for _, cue := range cues {
-		switch said, answered := cue.wording.MatchString(text), wantAny(cue.symbols...); {
-		case said && !answered(actions):
+		switch said := cue.wording.MatchString(text); {
+		case said && !writes(actions, cue.symbols...):
 			c.features["missed cues"]++
-			c.wants = append(c.wants, answered)
-		case !said && cue.needed && !uses(q, grammar.Band) && wantAny(cue.symbols[0])(actions):
+		case !said && cue.needed && !uses(q, grammar.Band) && writes(actions, cue.symbols[0]):
 			c.features["unprompted operations"]++
 		}
 	}
 	c.features["contradicted comparisons"] = float64(len(b.comparisonsContradicted(q)))
+}
+
+func writes(actions []grammar.Action, symbols ...grammar.Symbol) bool {
+	return slices.ContainsFunc(actions, func(a grammar.Action) bool { return slices.Contains(symbols, a.Symbol) })
 }
 
 // comparators are the words around a number or a date that fix its comparison, the most specific first.

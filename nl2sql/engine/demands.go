@@ -28,6 +28,8 @@ var demands = func() map[string]demand {
 	add("number", func(b *beam, r *reading, i int) bool { return !b.opensMeasure(i) || b.measuresWhatFollows(r, i) })
 	add("average avg mean", needs(grammar.Avg, grammar.Divide, grammar.Moving, grammar.PeerAvg))
 	add("median", needs(grammar.Median))
+	add("weighted", needs(grammar.Multiply))
+	add("all", (*beam).holdsForAll)
 	add("percentile", needs(grammar.Percentile))
 	add("cumulative cumulatively accumulated", needs(grammar.Running))
 	add("running", before("total totals sum count number tally", needs(grammar.Running)))
@@ -364,6 +366,13 @@ func (b *beam) takesAnEnd(r *reading, token int) bool {
 	noun, ok := b.nounAfter(token)
 	isLimited := slices.ContainsFunc(blocksOf(r.query), func(q *grammar.Query) bool { return q.Limit != nil })
 	return !ok || b.tableNamed(noun.First) < 0 || isLimited || uses(r.query, grammar.Min, grammar.Max)
+}
+
+// holdsForAll is the demand of "have all of them …", which one such row does not meet.
+func (b *beam) holdsForAll(r *reading, token int) bool {
+	isOwned := slices.Contains([]string{"have", "has", "had", "whose", "with"}, b.wordAt(token-1))
+	isUniversal := isOwned && slices.Contains([]string{"of", "their", "its"}, b.wordAt(token+1))
+	return !isUniversal || r.query.Having != nil || r.query.Next != nil || uses(r.query, grammar.None, grammar.Subquery)
 }
 
 func (b *beam) comparesColumns(r *reading, _ int) bool {

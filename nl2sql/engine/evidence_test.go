@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -31,52 +30,46 @@ func TestAWrongReadingShowsItsFault(t *testing.T) {
 	shop := Prepare(shoptest.Schema(t, "CREATE TABLE pupils (id INT PRIMARY KEY, birth_date DATE);"))
 	for _, c := range []struct {
 		text, fault, wrong, right string
-		repaired                  bool
 	}{
 		{
 			"cheapest product", "opposed directions", "name FROM products ORDER BY price DESC LIMIT 1",
-			"name FROM products ORDER BY price LIMIT 1", true,
+			"name FROM products ORDER BY price LIMIT 1",
 		},
 		{
 			"oldest pupil", "opposed directions", "id FROM pupils ORDER BY birth_date DESC LIMIT 1",
-			"id FROM pupils ORDER BY birth_date LIMIT 1", true,
+			"id FROM pupils ORDER BY birth_date LIMIT 1",
 		},
 		{
 			"price at least 5", "opposed directions", "name FROM products WHERE price <= 5",
-			"name FROM products WHERE price >= 5", true,
+			"name FROM products WHERE price >= 5",
 		},
 		{
 			"products sold out", "missed negations", "id FROM products WHERE discount > 0",
-			"id FROM products WHERE discount = 0", true,
+			"id FROM products WHERE discount = 0",
 		},
 		{
 			"inactive customers", "missed negations", "id FROM customers WHERE is_active = 1",
-			"id FROM customers WHERE is_active = 0", true,
+			"id FROM customers WHERE is_active = 0",
 		},
 		{
 			"customers with any orders", "unprompted exclusions",
 			"id FROM customers WHERE id NOT IN (SELECT customer_id FROM orders)",
-			"id FROM customers WHERE id IN (SELECT customer_id FROM orders)", true,
+			"id FROM customers WHERE id IN (SELECT customer_id FROM orders)",
 		},
 		{
 			"orders without a whisk", "missed negations", "orders.id " + lines + " WHERE products.name <> 'Whisk'",
-			"id FROM orders WHERE id NOT IN (SELECT orders.id " + lines + " WHERE products.name = 'Whisk')", true,
+			"id FROM orders WHERE id NOT IN (SELECT orders.id " + lines + " WHERE products.name = 'Whisk')",
 		},
 		{
 			"products alphabetically", "missed cues", "name FROM products ORDER BY price", "name FROM products ORDER BY name",
-			false,
 		},
-		{"list the customers", "unasked tests", "id FROM customers WHERE is_active = 1", "id FROM customers", false},
-		{"average price", "unasked measures", "AVG(weight_grams) FROM products", "AVG(price) FROM products", false},
-		{"kitchen products", "missed values", "name FROM products", "name FROM products WHERE category = 'Kitchen'", false},
+		{"list the customers", "unasked tests", "id FROM customers WHERE is_active = 1", "id FROM customers"},
+		{"average price", "unasked measures", "AVG(weight_grams) FROM products", "AVG(price) FROM products"},
+		{"kitchen products", "missed values", "name FROM products", "name FROM products WHERE category = 'Kitchen'"},
 	} {
 		wrong, right := beamOf(t, shop, c.text, "SELECT "+c.wrong), beamOf(t, shop, c.text, "SELECT "+c.right).readings[0]
 		if wrong.readings[0].features[c.fault] == 0 || right.features[c.fault] != 0 {
 			t.Errorf("%s: the wrong reading has %v, and the right one %v", c.text, wrong.readings[0].features, right.features)
-		}
-		wrong.addRepairs()
-		if slices.ContainsFunc(wrong.readings, func(r *reading) bool { return r.SQL == right.SQL }) != c.repaired {
-			t.Errorf("%s: the last reading after repairs is %s", c.text, wrong.readings[len(wrong.readings)-1].SQL)
 		}
 	}
 }

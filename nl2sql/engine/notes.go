@@ -101,7 +101,7 @@ func (b *beam) keyNotes(r *reading) (notes []string) {
 	return notes
 }
 
-// deletionNotes tell that rows which are marked as deleted count, since the question does not speak of them.
+// deletionNotes tell whether rows which are marked as deleted count, where the question does not speak of them.
 func (b *beam) deletionNotes(r *reading, u usage) (notes []string) {
 	x := b.links.Index
 	for _, t := range r.Reads {
@@ -111,7 +111,11 @@ func (b *beam) deletionNotes(r *reading, u usage) (notes []string) {
 			continue
 		}
 		name := x.Tables[t].Columns[mark]
-		if word := markWord(name.Called()); !strings.Contains(strings.ToLower(b.links.Text), word) {
+		word := markWord(name.Called())
+		if slices.Contains(r.Undeleted, schema.Ref{Table: t, Column: mark}) {
+			notes = append(notes, fmt.Sprintf("Rows of %s that are marked in %s are left out: add \"including %s\" to keep them.",
+				x.Tables[t].Name, name.Name, word))
+		} else if !strings.Contains(strings.ToLower(b.links.Text), word) {
 			notes = append(notes, fmt.Sprintf("Rows of %s that are marked in %s are included: add \"excluding %s\" to leave "+
 				"them out.",
 				x.Tables[t].Name, name.Name, word))

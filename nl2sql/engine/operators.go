@@ -58,6 +58,9 @@ func (b *beam) markOperatorWords(q *grammar.Query, u usage) {
 		if words := operatorWords[e.Op]; words != nil {
 			mark(func(i int) bool { return words[b.wordAt(i)] })
 		}
+		if e.Op == grammar.Change || e.Op == grammar.Growth {
+			mark(b.isPeriodBefore)
+		}
 	})
 	keepsEmpty := slices.ContainsFunc(blocksOf(q), func(block *grammar.Query) bool { return block.KeepEmpty })
 	if keepsEmpty {

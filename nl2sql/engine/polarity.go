@@ -21,7 +21,6 @@ type lean struct {
 type slope struct {
 	way     int
 	subject *grammar.Expr
-	turn    func() // reverses it
 }
 
 func (b *beam) leans() []lean {
@@ -47,31 +46,28 @@ func (b *beam) leans() []lean {
 	return leans
 }
 
-var reversals = map[grammar.Symbol]struct {
-	way      int
-	opposite grammar.Symbol
-}{
-	grammar.Greater: {1, grammar.Less}, grammar.GreaterEqual: {1, grammar.LessEqual}, grammar.Max: {1, grammar.Min},
-	grammar.Less: {-1, grammar.Greater}, grammar.LessEqual: {-1, grammar.GreaterEqual}, grammar.Min: {-1, grammar.Max},
+var ways = map[grammar.Symbol]int{
+	grammar.Greater: 1, grammar.GreaterEqual: 1, grammar.Max: 1,
+	grammar.Less: -1, grammar.LessEqual: -1, grammar.Min: -1,
 }
 
 func slopesOf(q *grammar.Query) (slopes []slope) {
 	addSorts := func(q *grammar.Query) {
 		for ; q != nil; q = q.Next {
-			for i := range q.Order {
-				sort, way := &q.Order[i], -1
+			for _, sort := range q.Order {
+				way := -1
 				if sort.Descending {
 					way = 1
 				}
-				slopes = append(slopes, slope{way, sort.By, func() { sort.Descending = !sort.Descending }})
+				slopes = append(slopes, slope{way, sort.By})
 			}
 		}
 	}
 	addSorts(q)
 	q.WalkAll(func(e *grammar.Expr) {
 		addSorts(e.Query)
-		if r, ok := reversals[e.Op]; ok {
-			slopes = append(slopes, slope{r.way, e.Args[0], func() { e.Op = r.opposite }})
+		if way, ok := ways[e.Op]; ok {
+			slopes = append(slopes, slope{way, e.Args[0]})
 		}
 	})
 	return slopes
@@ -187,7 +183,7 @@ func (b *beam) mayExclude() bool {
 	for i, token := range b.links.Tokens {
 		if b.links.Negates(i) || b.skips(i) ||
 			token.Number == "0" || token.Kind == question.Word && strings.HasPrefix(token.Word, "un") ||
-			slices.Contains([]string{"only", "but", "other", "yet", "inactive", "empty"}, token.Word) {
+			slices.Contains([]string{"only", "but", "other", "yet", "inactive", "empty", "null", "blank"}, token.Word) {
 			return true
 		}
 	}
@@ -202,10 +198,6 @@ func (b *beam) coverPolarity(c *coverage, q *grammar.Query, u usage) {
 	features["opposed directions"], features["missed directions"] = float64(len(opposed)), float64(missed)
 	features["missed negations"] = float64(max(0, len(b.negations(u))-all))
 	features["unprompted exclusions"] = float64(strong) * count(!b.mayExclude())
-	if all == 0 && features["missed negations"] > 0 {
-		c.wants = append(c.wants, wantAny(grammar.Not, grammar.None, grammar.NotEqual, grammar.Except, grammar.IsNull,
-			grammar.IsFalse, grammar.Zero))
-	}
 }
 
 // exceptionWords set a value apart without negating it.

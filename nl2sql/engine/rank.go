@@ -114,9 +114,26 @@ func (b *beam) rank(c *Calibration) []ranked {
 		r.evidence["log declined"] = math.Log(b.refusal + 1e-3)
 		r.evidence["bias"] = 1
 		b.addAbsenceFeatures(r, c.Nouns)
+		b.addDifficulty(r)
 	}
 	merged[0].reading = cmp.Or(b.withHolder(merged[0].reading), merged[0].reading)
 	return merged
+}
+
+// addDifficulty adds the evidence that a question is one of those which the network gets wrong more often.
+func (b *beam) addDifficulty(r ranked) {
+	u := b.usageOf(r.reading)
+	r.evidence["words"] = float64(len(b.links.Tokens)) / 10
+	r.evidence["open choices"] = float64(len(b.dateNotes(u)) + len(b.keyNotes(r.reading)))
+	r.evidence["unexplained words"] = float64(len(r.unexplained))
+	r.evidence["blocks"] = float64(len(blocksOf(r.query)) - 1)
+	r.evidence["analysis"] = count(r.query.Each != nil || r.query.KeepEmpty || find(r.query, isAnalytic) != nil)
+}
+
+func isAnalytic(e *grammar.Expr) bool {
+	return e.Op.IsSeries() || slices.Contains([]grammar.Symbol{
+		grammar.When, grammar.Share, grammar.Percent, grammar.Rise, grammar.OfTotal, grammar.Band, grammar.PeerAvg,
+	}, e.Op)
 }
 
 // givesAllOf reports whether a reading has the rows of another, and all its figures.

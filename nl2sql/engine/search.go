@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -32,14 +31,13 @@ type beam struct {
 	asides   []aside
 	refs     []schema.Ref           // the part of the schema that was considered, the most relevant first
 	use      map[schema.Ref]float64 // the encoder's probability that the query needs each of refs
-	decoded  map[string]bool        // outputs that a search has given
 	refusal  float64                // the model's probability that the schema cannot answer
 }
 
 // reading is one query that the question may mean.
 type reading struct {
 	*render.Statement
-	written     *grammar.Query // by the network, or as repaired
+	written     *grammar.Query // by the network, or as completed
 	query       *grammar.Query // that, with the question's asides
 	gaps        []Gap
 	probability float64 // the model's, given that the schema can answer
@@ -53,7 +51,7 @@ func (m *Model) search(links *link.Links, asides []aside, width int) (*beam, err
 	if err != nil {
 		return nil, err
 	}
-	b := &beam{links: links, asides: asides, use: map[schema.Ref]float64{}, decoded: map[string]bool{}}
+	b := &beam{links: links, asides: asides, use: map[schema.Ref]float64{}}
 	b.noteUse(in, encoding)
 	if len(in.Refs) > narrowItems+narrowItems/5 {
 		for i, r := range in.Refs {
@@ -70,14 +68,6 @@ func (m *Model) search(links *link.Links, asides []aside, width int) (*beam, err
 	if len(b.readings) == 0 {
 		b.decode(encoding, model.Beam{Width: width, MaxLength: MaxActions, Grammar: &prefix{in: in}})
 	}
-	// What the best reading leaves out is demanded of a second search.
-	if best := b.best(); best != nil && best.wants != nil && width > 1 {
-		const room = 14
-		length := min(MaxActions, len(best.written.Actions())+room)
-		demanding := &prefix{in: in, wants: best.wants}
-		b.decode(encoding, model.Beam{Width: width, MaxLength: length, Margin: margin - 2, Grammar: demanding})
-	}
-	b.addRepairs()
 	b.complete()
 	return b, nil
 }
@@ -91,10 +81,8 @@ func (b *beam) decode(encoding *transformer.Encoding, search model.Beam) {
 		for i, token := range c.Tokens {
 			actions[i] = in.Action(token)
 		}
-		if query, err := grammar.Parse(actions); err == nil && !b.decoded[fmt.Sprint(c.Tokens)] {
-			b.decoded[fmt.Sprint(c.Tokens)] = true
-			b.useOwnRevenue(query)
-			b.useOwnNamesake(query)
+		if query, err := grammar.Parse(actions); err == nil {
+			b.settle(query)
 			b.add(query, math.Exp(float64(c.Score-c.LogProbs[0])))
 		}
 	}
@@ -157,45 +145,16 @@ func (b *beam) newReading(written *grammar.Query) *reading {
 	return r
 }
 
-// A want tests whether a query makes use of one part of the question.
-type want func([]grammar.Action) bool
-
-// prefix lets the search write only what the grammar can finish, and end only when its wants are met.
+// prefix lets the search write only what the grammar can finish.
 type prefix struct {
 	in      *link.Input
-	wants   []want
 	actions []grammar.Action
 }
 
 func (p *prefix) Next(token int32) model.Grammar {
 	actions := append(slices.Clip(p.actions), p.in.Action(token))
-	if token == int32(grammar.End) && slices.ContainsFunc(p.wants, func(met want) bool { return !met(actions) }) ||
-		!grammar.Viable(actions) {
+	if !grammar.Viable(actions) {
 		return nil
 	}
-	return &prefix{p.in, p.wants, actions}
-}
-
-// wantToken is met by a value that covers the token, or by a table or a column that it names.
-func (b *beam) wantToken(token int) want {
-	return func(actions []grammar.Action) bool {
-		for i := 0; i < len(actions); i++ {
-			a := actions[i]
-			if r, ok := link.Target(a); ok && b.links.Strength(token, r) == link.IsName {
-				return true
-			}
-			if a.Symbol == grammar.Value && i+1 < len(actions) {
-				if i++; a.Word <= token && token <= actions[i].Word {
-					return true
-				}
-			}
-		}
-		return false
-	}
-}
-
-func wantAny(symbols ...grammar.Symbol) want {
-	return func(actions []grammar.Action) bool {
-		return slices.ContainsFunc(actions, func(a grammar.Action) bool { return slices.Contains(symbols, a.Symbol) })
-	}
+	return &prefix{p.in, actions}
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"sqlgloss/nl2sql/grammar"
 	"sqlgloss/nl2sql/link"
@@ -115,6 +116,9 @@ func (c Candidate) As(s *Schema, words *question.Question, query *grammar.Query)
 	c.Words = words
 	c.Rows = nil
 	c.English = restate.Query(b.links, query)
+	if strings.Contains(words.Text, "deleted") && !strings.Contains(c.English, "deleted") {
+		c.English += ", including deleted"
+	}
 	c.Notes = b.notes(&reading{Statement: statement, written: query, query: query})
 	return c, nil
 }

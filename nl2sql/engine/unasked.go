@@ -81,31 +81,3 @@ func (b *beam) unaskedTests(q *grammar.Query) []*grammar.Expr {
 		return hasNoValue && e.Args[0].Op == grammar.Column && b.links.Best(e.Args[0].Ref) < link.InValue
 	})
 }
-
-// useOwnNamesake reads a column from a table that the query has anyway, in place of its namesake in a
-// table that is joined for nothing else. Old schemas repeat a branch or a company in every table.
-func (b *beam) useOwnNamesake(q *grammar.Query) {
-	x := b.links.Index
-	for _, t := range q.Reads() {
-		needs := find(q, func(e *grammar.Expr) bool {
-			return (e.Op == grammar.Column || e.Op == grammar.Table) && e.Ref.Table == t
-		})
-		if len(needs) == 0 || b.links.Best(wholeTable(t)) >= link.Similar || len(blocksOf(q)) > 1 {
-			continue
-		}
-		first := needs[0].Ref
-		isOther := func(e *grammar.Expr) bool { return !isColumn(first)(e) || e.Via != nil }
-		if slices.ContainsFunc(needs, isOther) || x.IsLabel(first) || !x.Column(first).Primary || x.IsUnique(first) {
-			continue
-		}
-		for _, other := range q.Reads() {
-			if c := x.Tables[other].FindColumn(x.Column(first).Name); other != t && c >= 0 {
-				for _, e := range needs {
-					e.Ref = schema.Ref{Table: other, Column: c}
-				}
-				q.Tables = slices.DeleteFunc(q.Tables, func(listed int) bool { return listed == t })
-				return
-			}
-		}
-	}
-}

@@ -12,6 +12,7 @@ package followup
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 
 	"sqlgloss/nl2sql/grammar"
@@ -63,7 +64,8 @@ func Read(x *link.Index, last *Reading, text string) *Step {
 	fragments = s.last.inSteps(fragments)
 	s.fragment = s.last.refined(fragments[0])
 	s.later = fragments[1:]
-	if !s.fragment.leansOn(s.last) || s.endsInOwnQuestion() {
+	leans := s.fragment.leansOn(s.last) || keepsDeleted.MatchString(s.fragment.typed)
+	if !leans || s.endsInOwnQuestion() {
 		return nil
 	}
 	return s
@@ -103,7 +105,8 @@ func unfit(f *fragment) *Edit {
 
 // planners each return nil for a fragment that is not theirs. The last takes any.
 var planners = []func(*context, *fragment) *Edit{
-	planRepeat, planLimit, planThreshold, planValue, planNextPeriod, planSinceThen, planLifting, planColumn,
+	planRepeat, planDeleted,
+	planLimit, planThreshold, planValue, planNextPeriod, planSinceThen, planLifting, planColumn,
 	planTable, planFewerColumns, planRounding, planSeries, planOpposite, planRanking, planFigure, planListing, planRest,
 	planComparison, planGrouping, planSorting, planQuestion,
 }
@@ -132,6 +135,24 @@ func planRepeat(_ *context, f *fragment) *Edit {
 		return nil
 	}
 	return byRule(sameAgain, f.sentence, func(*grammar.Query, *probe) bool { return true })
+}
+
+var keepsDeleted = regexp.MustCompile(`(?i)^\W*(?:(?:and|but|now|also) )*(?:` +
+	`(?:include|including|with|count|keep)(?: the)? (?:soft.)?deleted(?: \w+)?(?: too| as well)?|` +
+	`(?:the )?(?:soft.)?deleted(?: \w+)? (?:too|included|as well))\W*$`)
+
+// planDeleted takes the advice of the note on deleted rows. Once the words speak of them, none is left out unasked.
+func planDeleted(c *context, f *fragment) *Edit {
+	if !keepsDeleted.MatchString(f.typed) {
+		return nil
+	}
+	isOfDeletion := func(test *grammar.Expr) bool {
+		return test.Op.IsComparison() && test.Args[0].Op == grammar.Column && c.Index.Column(test.Args[0].Ref).Deletion
+	}
+	return byRule(sameAgain, f.sentence, func(q *grammar.Query, _ *probe) bool {
+		q.Where = grammar.Conjunction(slices.DeleteFunc(q.Where.Conjuncts(), isOfDeletion)...)
+		return true
+	})
 }
 
 // Whole is the reading of a whole question, as an edit left it.

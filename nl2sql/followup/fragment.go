@@ -10,6 +10,7 @@ import (
 // fragment is a sentence of a follow-up, less the words that only say how it joins the last question.
 type fragment struct {
 	*sentence
+	typed  string // with the words that say how it joins
 	manner manner
 	// isOpened is set if it began with "and", "now" or the like, goesOn if with "and", and isAmong if with "of those,".
 	isOpened, goesOn, isAmong bool
@@ -92,7 +93,7 @@ func readFragment(x *link.Index, text string) *fragment {
 	text = addUp.ReplaceAllString(text, "${1}total ")
 	text = courtesy.ReplaceAllString(text, "")
 	bare := courtesy.ReplaceAllString(opener.ReplaceAllString(text, ""), "")
-	f := &fragment{isOpened: bare != text, goesOn: andWord.MatchString(opener.FindString(text))}
+	f := &fragment{typed: text, isOpened: bare != text, goesOn: andWord.MatchString(opener.FindString(text))}
 	bare = someRows.ReplaceAllString(bare, "first $1")
 	bare = ofWhich.ReplaceAllString(bare, "$1 of them ")
 	// In "of those staff who…" there is no such opening.

@@ -47,6 +47,14 @@ func TestCodesAsCommentsWriteThem(t *testing.T) {
 	}
 }
 
+func TestShortFormsThatAreRunTogether(t *testing.T) {
+	for name, want := range map[string]string{"EMPMST": "employee", "TAXAMT": "tax amount", "MST": "mst"} {
+		if got := interpreted(column(name, "int", "")).Called(); got != want {
+			t.Errorf("%s is called %q", name, got)
+		}
+	}
+}
+
 func TestCodesThatOneTableExplainsForAll(t *testing.T) {
 	rows := [][3]string{
 		{"STAGE", "A", "Agreed"}, {"STAGE", "B", "Billed"}, {"GRADE", "A", "Best"}, {"GRADE", "B", "Fair"},

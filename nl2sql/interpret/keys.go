@@ -14,6 +14,7 @@ func addKeys(db *schema.Database) {
 	addCommentedKeys(db)
 	db.InferKeys()
 	addSampledKeys(db)
+	addBareKeys(db)
 }
 
 var qualifiedName = regexp.MustCompile(`(\w+)(?:\.(\w+)|\((\w+)\))`)
@@ -80,6 +81,31 @@ func addSampledKeys(db *schema.Database) {
 				continue
 			}
 			if share, _ := db.Column(from).ShareIn(db.Column(to)); share >= leastShare {
+				db.Keys = append(db.Keys, schema.ForeignKey{From: from, To: to, Inferred: true})
+			}
+		}
+	}
+}
+
+// addBareKeys joins a number that has just a table's name, such as sales.buyer, if the samples show that table's keys.
+func addBareKeys(db *schema.Database) {
+	const leastShare = 0.9
+	keys := map[string]schema.Ref{}
+	for t, table := range db.Tables {
+		if key := table.PrimaryKey(); len(key) == 1 && !table.Spare {
+			name := strings.TrimPrefix(schema.Phrase(table.Name), "tbl")
+			keys[name] = schema.Ref{Table: t, Column: key[0]}
+		}
+	}
+	for t, table := range db.Tables {
+		for c, column := range table.Columns {
+			from := schema.Ref{Table: t, Column: c}
+			to, isNamed := keys[strings.Join(spelling.Words(column.Name), "")]
+			if !isNamed || to.Table == t || table.View || column.Class != schema.Number {
+				continue
+			}
+			_, isKey := db.References(from)
+			if share, _ := column.ShareIn(db.Column(to)); !isKey && share >= leastShare && db.MayJoin(from, to) {
 				db.Keys = append(db.Keys, schema.ForeignKey{From: from, To: to, Inferred: true})
 			}
 		}

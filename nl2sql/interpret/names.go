@@ -133,11 +133,31 @@ func vocabularyOf(db *schema.Database) vocabulary {
 }
 
 func (v vocabulary) expand(name []string) string {
-	long := make([]string, len(name))
-	for i, word := range name {
-		long[i] = v.expandWord(word)
+	var long []string
+	for _, word := range name {
+		for _, piece := range splitShortForms(word) {
+			if meaning, isSettled := lexicon.Settled(piece); !isSettled || meaning != "" {
+				long = append(long, v.expandWord(piece))
+			}
+		}
 	}
-	return strings.Join(strings.Fields(strings.Join(long, " ")), " ")
+	if long == nil {
+		long = name
+	}
+	return strings.Join(long, " ")
+}
+
+// splitShortForms parts a name such as "vndmst", whose end is a settled short form and whose start may be another.
+func splitShortForms(word string) []string {
+	const endLength, shortestStart, longestStart = 3, 2, 4
+	at := len(word) - endLength
+	if at < shortestStart || at > longestStart || words.Lookup(word) != 0 || lexicon.Readings(word) != nil {
+		return []string{word}
+	}
+	if _, isSettled := lexicon.Settled(word[at:]); !isSettled {
+		return []string{word}
+	}
+	return []string{word[:at], word[at:]}
 }
 
 // expandWord spells out a short form if the schema does so elsewhere, or if one reading is far the likeliest.

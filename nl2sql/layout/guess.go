@@ -30,9 +30,6 @@ func guessKeys(db *schema.Database) []schema.ForeignKey {
 		if key := table.PrimaryKey(); len(key) == 1 && !table.View {
 			to, entity := schema.Ref{Table: t, Column: key[0]}, squash(table.Name)
 			targets[entity] = append(targets[entity], to)
-			if called := squash(table.Called()); called != entity {
-				targets[called] = append(targets[called], to)
-			}
 			if name := squash(db.Column(to).Name); name != entity && len(name) > 2 && name != "code" && name != "name" {
 				targets[name] = append(targets[name], to)
 			}

@@ -38,6 +38,7 @@ type Index struct {
 	values     map[string][]int32 // folded value to the elements that hold it
 	valueWords map[string][]int32 // a word to the elements that hold it within a value
 	numbers    map[string][]int32
+	categories []term // the values, of one word, of columns that have few
 }
 
 type element struct {
@@ -78,6 +79,7 @@ func NewIndex(db *schema.Database) *Index {
 			x.phrases = append(x.phrases, sync.OnceValue(func() []Phrase { return newPhrases(values) }))
 			if column.Class == schema.Text {
 				x.addValues(int32(len(x.elements)-1), column.Values)
+				x.addCategories(column)
 			} else if column.Class == schema.Number && !column.Primary {
 				x.addNumbers(int32(len(x.elements)-1), column.Values)
 			}
@@ -143,6 +145,17 @@ func (x *Index) addValues(element int32, values []string) {
 			if len(fields) > 1 && len(word) > 2 && !stopWords[word] {
 				note(x.valueWords, word)
 			}
+		}
+	}
+}
+
+func (x *Index) addCategories(column schema.Column) {
+	if !column.Complete || len(column.Values) > fewValues {
+		return
+	}
+	for _, value := range column.Values {
+		if fields := question.Fields(value); len(fields) == 1 && vectorOf(fields[0]) != 0 {
+			x.categories = append(x.categories, newTerm(fields[0]))
 		}
 	}
 }

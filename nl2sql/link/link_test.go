@@ -20,7 +20,7 @@ func find(db *schema.Database, name string) schema.Ref {
 func TestLinks(t *testing.T) {
 	db := shoptest.Schema(t, "CREATE TABLE regions (id INT PRIMARY KEY, gdp INT, email TEXT, address TEXT, weight "+
 		"INT, cargo_weight INT, steward_id INT, x7 INT,"+
-		" pH INT, crft_no INT, tq_date DATE, vndmst INT,"+
+		" pH INT, crft_no INT, tq_date DATE,"+
 		" FOREIGN KEY (steward_id) REFERENCES employees (id));")
 	db.Column(find(db, "regions.x7")).Comment = "Coast length, in miles"
 	index := link.NewIndex(db)
@@ -54,7 +54,6 @@ func TestLinks(t *testing.T) {
 		{"ph", "regions.pH", link.IsName},
 		{"craft", "regions.crft_no", link.InName},
 		{"tariff quota", "regions.tq_date", link.InName},
-		{"vendor", "regions.vndmst", link.IsName},
 		{"zebra", "orders.total", link.Unlinked},
 	} {
 		if got := index.Link(question.Parse(c.text)).Best(find(db, c.name)); got != c.want {

@@ -69,6 +69,7 @@ func (x *Index) Link(q *question.Question) *Links {
 	l.linkInitials()
 	l.linkRoles()
 	l.linkValues(x)
+	l.linkDerivedValues()
 	l.linkDates()
 	l.linkUnits()
 	return l
@@ -291,6 +292,36 @@ func (l *Links) linkValues(x *Index) {
 			}
 		}
 	})
+}
+
+// linkDerivedValues links a word that names nothing else to a category of the same root: "rejections" to rejected.
+func (l *Links) linkDerivedValues() {
+	for i, said := range l.terms {
+		if l.Tokens[i].Kind != question.Word || said.vector == 0 || l.IsPhrasing(i) {
+			continue
+		}
+		var holders []int32
+		for _, category := range l.Index.categories {
+			if isDerived(said.word, said.vector, category.word, category.vector) {
+				holders = append(holders, l.Index.values[category.word]...)
+			}
+		}
+		if holders == nil || l.namesAnything(i) {
+			continue
+		}
+		for _, element := range holders {
+			l.raise(int(element), question.Span{First: i, Last: i}, IsValue)
+		}
+	}
+}
+
+func (l *Links) namesAnything(token int) bool {
+	for e := range l.Index.elements {
+		if l.row(e)[token] >= InName {
+			return true
+		}
+	}
+	return false
 }
 
 // valueStrength discounts an everyday word that happens to be one of very many titles or names.

@@ -128,27 +128,10 @@ func splitCompound(word string) []string {
 			best, bestRank = strings.Fields(left+" "+right), a+b
 		}
 	}
-	if best == nil {
-		best = splitShortForms(word)
-	}
 	if best == nil && vectorOf(word[1:]) != 0 { // a table's initial, as in "cname"
 		return []string{word[:1], word[1:]}
 	}
 	return best
-}
-
-// splitShortForms parts a name such as "vndmst", whose end is a settled short form and whose start may be another.
-func splitShortForms(word string) []string {
-	const endLength, longestStart = 3, 4
-	start, end := word[:len(word)-endLength], word[len(word)-endLength:]
-	long, isSettled := lexicon.Settled(end)
-	if !isSettled || len(start) > longestStart {
-		return nil
-	}
-	if spelt, ok := lexicon.Settled(start); ok {
-		start = spelt
-	}
-	return strings.Fields(start + " " + long)
 }
 
 // isTypo reports whether two words differ by a slip of the fingers: one edit

@@ -14,7 +14,8 @@ company firm business organization
 title position role job|price cost rate fee charge|sex gender|zip postcode postal|author writer|stock inventory
 length duration runtime|quantity unit|state province|course class|rating score star grade|description summary text
 article story post|manufacturer maker builder producer|reason cause|test sample measurement reading
-lender investor backer|item part component material|plant factory site|writer journalist reporter|pupil learner trainee|guest visitor
+lender investor backer|item part component material|plant factory site
+writer journalist reporter|pupil learner trainee|guest visitor
 refund repayment|tenant renter|owner landlord|driver courier|trip journey ride|meeting session|fault defect failure
 comment remark note|photo picture image|team squad club|match game fixture|region area zone district
 quantity tonnage volume`
@@ -28,7 +29,7 @@ revenue sales turnover income earned takings: amount total price revenue payment
 spend spent spending spender money paid: amount total price revenue payment cost
 heavy heavier heaviest light lighter lightest weighs weigh: weight
 tall taller tallest: height|fast faster fastest slow slower slowest: speed|far farthest nearest closest: distance
-big bigger biggest large larger largest small smaller smallest: size area capacity hectare acre
+big bigger biggest large larger largest small smaller smallest: size area capacity hectare acre amount
 north northern northernmost south southern southernmost: latitude|east eastern west western: longitude
 hot hotter hottest warm warmer warmest cold colder coldest degrees: temperature temp|deep deeper deepest: depth
 wide wider widest: width|high higher highest: height altitude elevation

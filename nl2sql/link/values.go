@@ -59,6 +59,8 @@ func (p Phrase) Match(value Phrase) (m Match, rank float32) {
 		return Folded, 0
 	case p.stem == value.stem || slices.Contains(p.places, value.folded):
 		return Inflected, 0
+	case isDerived(p.folded, p.vector, value.folded, value.vector):
+		return Inflected, -1
 	case isRare(p.vector) && isTypo(p.folded, value.folded):
 		return Misspelt, 0
 	case len(p.folded) > 2 && containsRun(value.fields, p.fields):
@@ -76,6 +78,20 @@ func (p Phrase) Match(value Phrase) (m Match, rank float32) {
 	}
 	return NoMatch, 0
 }
+
+// isDerived reports whether two words have one root, by their spelling and their meaning: "wooden" and "wood".
+func isDerived(a string, aVector int32, b string, bVector int32) bool {
+	const leastRoot = 4
+	a, b = stem(a), stem(b)
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	suffix, hasRoot := strings.CutPrefix(b, a)
+	return hasRoot && len(a) >= leastRoot && derivingSuffixes[suffix] && aVector != 0 && bVector != 0 &&
+		words.Similarity(aVector, bVector) >= relatedCosine
+}
+
+var derivingSuffixes = set("en ion ation lation ment ement al ur ful fully")
 
 func containsRun(fields, run []string) bool {
 	for i := 0; i+len(run) <= len(fields); i++ {

@@ -1,10 +1,12 @@
 package link
 
 import (
+	"slices"
 	"strings"
 
 	"sqlgloss/nl2sql/lexicon"
 	"sqlgloss/nl2sql/question"
+	"sqlgloss/nl2sql/schema"
 )
 
 // Word vectors set a word beside its opposite, so the model is also told which way a word points.
@@ -21,6 +23,10 @@ var (
 	ageWords      = set("old older oldest elder eldest young younger youngest")
 	negatingWords = set(`no not never none nobody nothing without except excluding exclude outside neither nor lack
 		lacks lacking missing non cannot != <> dont doesnt didnt havent hasnt arent isnt`)
+	// illWords name what is worse the more there is of it.
+	illWords = set(`wait waiting delay lateness latency error failure fail defect loss debt complaint accident downtime
+		backlog churn damage pollution mortality`)
+	illDegrees = map[string]string{"worst": "highest", "worse": "higher", "best": "lowest", "better": "lower"}
 	birthWords = set("birth born birthday birthdate")
 )
 
@@ -35,7 +41,7 @@ func (l *Links) Lean(token int) int {
 	return 0
 }
 
-// gradedWord reads "most cheap" as "cheapest", in the place of its first word.
+// gradedWord reads "most cheap" as "cheapest", in the place of its first word, and "worst delay" as the highest.
 func (l *Links) gradedWord(token int) string {
 	word := l.terms[token].word
 	if (word == "most" || word == "more") && token+1 < len(l.terms) {
@@ -43,6 +49,11 @@ func (l *Links) gradedWord(token int) string {
 		if lowWords[superlative] || ageWords[superlative] {
 			return superlative
 		}
+	}
+	isIll := func(t term) bool { return illWords[schema.Singular(t.word)] }
+	const reach = 4
+	if illDegrees[word] != "" && slices.ContainsFunc(l.terms[token:min(token+reach, len(l.terms))], isIll) {
+		return illDegrees[word]
 	}
 	return word
 }

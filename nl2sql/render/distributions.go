@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"sqlgloss/nl2sql/grammar"
+	"sqlgloss/nl2sql/schema"
 )
 
 // bandedBy returns what a band's first test compares.
@@ -93,6 +94,22 @@ func (b *block) peerAverage(e *grammar.Expr) string {
 	own := b.sourceOf(value)
 	peer := Name(own.name + "_peer")
 	key := Name(b.Column(shared.Ref).Name)
-	return fmt.Sprintf("(SELECT AVG(%[1]s.%[2]s) FROM %[3]s AS %[1]s WHERE %[1]s.%[4]s = %[5]s.%[4]s)",
-		peer, Name(b.Column(value.Ref).Name), Name(b.Tables[own.table].Name), key, Name(own.name))
+	alike := fmt.Sprintf("%[1]s.%[2]s = %[3]s.%[2]s", peer, key, Name(own.name))
+	for _, test := range b.q.Where.Conjuncts() {
+		if b.isSaidTwice(test) && b.sourceOf(test.Args[0]) == own {
+			alike += fmt.Sprintf(" AND %[1]s.%[2]s = %[3]s.%[2]s", peer, Name(b.Column(test.Args[0].Ref).Name), Name(own.name))
+		}
+	}
+	return fmt.Sprintf("(SELECT AVG(%[1]s.%[2]s) FROM %[3]s AS %[1]s WHERE %[4]s)",
+		peer, Name(b.Column(value.Ref).Name), Name(b.Tables[own.table].Name), alike)
+}
+
+// isSaidTwice reports a test for a value that the question gives for the peers too:
+// "paid bills above their customer's average paid bill".
+func (b *block) isSaidTwice(test *grammar.Expr) bool {
+	if test.Op != grammar.Equal || test.Negated || len(test.Args) != 2 || test.Args[1].Op != grammar.Value ||
+		test.Args[0].Op != grammar.Column || b.Column(test.Args[0].Ref).Class != schema.Text {
+		return false
+	}
+	return strings.Count(strings.ToLower(b.links.Text), strings.ToLower(b.links.Source(test.Args[1].Span))) > 1
 }

@@ -185,7 +185,7 @@ func (b *block) aggregate(e *grammar.Expr) string {
 	if e.Op == grammar.Count {
 		return "COUNT(" + b.expr(arg) + ")"
 	}
-	if e.Op == grammar.Sum && b.outer != nil {
+	if e.Op == grammar.Sum && (b.outer != nil || arg.Op == grammar.When && b.q.Group != nil) {
 		return "COALESCE(SUM(" + b.firstCopy(e) + "), 0)"
 	}
 	return e.Op.String() + "(" + b.firstCopy(e) + ")"

@@ -123,14 +123,14 @@ func (w world) evaluate(q *grammar.Query, tables []int) (lines []string) {
 			cells = append(cells, key)
 		}
 		for _, total := range q.Select {
-			cells = append(cells, evaluateTotal(total, members))
+			cells = append(cells, evaluateTotal(total, members, q.Group != nil))
 		}
 		lines = append(lines, strings.Join(cells, ", "))
 	}
 	return lines
 }
 
-func evaluateTotal(total *grammar.Expr, members []map[int][]int) string {
+func evaluateTotal(total *grammar.Expr, members []map[int][]int, isGrouped bool) string {
 	var test *grammar.Expr
 	measured := total.Args[0]
 	if measured.Op == grammar.When {
@@ -149,7 +149,7 @@ func evaluateTotal(total *grammar.Expr, members []map[int][]int) string {
 	switch {
 	case total.Op == grammar.Count:
 		return strconv.Itoa(len(prices))
-	case len(prices) == 0:
+	case len(prices) == 0 && (total.Op != grammar.Sum || !isGrouped): // a group with no such rows adds up to 0
 		return "NULL"
 	case total.Op == grammar.Avg:
 		return fmt.Sprintf("%.4f", float64(sum)/float64(len(prices)))

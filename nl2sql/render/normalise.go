@@ -53,7 +53,15 @@ func (r *renderer) normalise(original *grammar.Query, p purpose) *grammar.Query 
 	if q.Limit != nil && len(q.Group) == 1 && len(q.Order) > 0 && r.aggregates(q.Order[0].By) {
 		skipNulls(q.Group[0]) // "no value" is not the commonest value
 	}
-	q.Where = grammar.Conjunction(where...)
+	for _, group := range q.Group {
+		isTested := func(test *grammar.Expr) bool {
+			return test.Op.IsComparison() && grammar.Same(test.Args[0], group.Args[0])
+		}
+		if group.Op.IsDatePart() && !slices.ContainsFunc(where, isTested) {
+			skipNulls(group.Args[0]) // what has not happened belongs to no month
+		}
+	}
+	q.Where = grammar.Conjunction(append(where, r.withoutDeleted(&q)...)...)
 	r.checkTotals(&q)
 	return &q
 }

@@ -34,7 +34,8 @@ type Statement struct {
 	Units []int         // tokens that name a unit which it has converted to or from
 	// TakenAsWhole lists the columns in cents that a bare number was compared with, as so many whole units.
 	TakenAsWhole []schema.Ref
-	ShownAsWhole bool // cents are shown in whole units, although no word asks for a unit
+	Undeleted    []schema.Ref // the marks of deletion by which it leaves rows out, unasked
+	ShownAsWhole bool         // cents are shown in whole units, although no word asks for a unit
 }
 
 // Covers reports whether s is plainly the other query, perhaps with more columns.
@@ -284,69 +285,6 @@ func (b *block) limit() string {
 		text += " OFFSET " + strconv.Itoa(count(b.q.Nth)-1)
 	}
 	return text
-}
-
-// shown lists the expressions of the result, a table's columns in its place.
-func (b *block) shown(p purpose) []*grammar.Expr {
-	var list []*grammar.Expr
-	add := func(exprs ...*grammar.Expr) {
-		for _, e := range exprs {
-			for _, e := range b.expand(e, p) {
-				if p != forReading || !slices.ContainsFunc(list, func(other *grammar.Expr) bool { return grammar.Same(e, other) }) {
-					list = append(list, e)
-				}
-			}
-		}
-	}
-	explain := p == forReading && !b.q.Distinct
-	if explain && !slices.ContainsFunc(b.q.Select, func(e *grammar.Expr) bool { return !b.aggregates(e) }) {
-		add(b.q.Group...) // figures without what they are figures of say nothing
-	}
-	if b.q.Each != nil && !slices.ContainsFunc(b.q.Select, b.isBesideEach) {
-		add(b.q.Each)
-	}
-	add(b.q.Select...)
-	for _, sort := range b.q.Order {
-		if explain && b.aggregates(sort.By) {
-			add(sort.By)
-		}
-	}
-	for _, test := range b.q.Having.Conjuncts() {
-		if explain && test.Op.IsComparison() && b.aggregates(test.Args[0]) {
-			add(test.Args[0])
-		}
-	}
-	if len(list) == 0 || p.isOneColumn() && len(list) > 1 {
-		b.fail("a subquery must give one column")
-	}
-	return list
-}
-
-// expand gives the columns that stand for a table's rows.
-func (b *block) expand(e *grammar.Expr, p purpose) []*grammar.Expr {
-	if e.Op != grammar.Table {
-		return []*grammar.Expr{e}
-	}
-	t := e.Ref.Table
-	switch labels := b.Labels(t); {
-	case p.isOneColumn():
-		return columnsOf(e, b.Identity(t))
-	case e == b.q.Each && len(labels) == 0:
-		return columnsOf(e, b.rowKey(t))
-	case len(labels) > 0 && (b.q.Group != nil || e == b.q.Each || slices.ContainsFunc(b.q.Select, isBeside(e))):
-		if len(b.Identity(t)) == 1 && !slices.Contains(labels, b.Identity(t)[0]) {
-			labels = slices.Concat(b.Identity(t), labels)
-		}
-		return columnsOf(e, labels)
-	}
-	return columnsOf(e, b.storedColumns(t))
-}
-
-// isBeside reports whether an expression shows more than the table's own columns.
-func isBeside(table *grammar.Expr) func(*grammar.Expr) bool {
-	return func(e *grammar.Expr) bool {
-		return e != table && (e.Op != grammar.Column || e.Ref.Table != table.Ref.Table || e.Via != nil)
-	}
 }
 
 // listOnce keeps a join that only picks among one table's rows from listing any twice. Two may share a name.

@@ -64,7 +64,9 @@ func (b *block) labelOf(e *grammar.Expr) string {
 	}
 	to := b.Edges[edge].Pairs[0].To
 	isRead := slices.ContainsFunc(b.sources, func(s *source) bool { return s.table == to.Table })
-	if !b.Tables[to.Table].Lookup || len(b.Labels(to.Table)) != 1 || !b.IsUnique(to) || isRead {
+	// "Which suppliers…" is not answered by their numbers alone.
+	isNamed := b.links.Best(schema.Ref{Table: to.Table, Column: -1}) >= link.InName && !b.links.Mentions("number")
+	if !b.Tables[to.Table].Lookup && !isNamed || len(b.Labels(to.Table)) != 1 || !b.IsUnique(to) || isRead {
 		return ""
 	}
 	label := schema.Ref{Table: to.Table, Column: b.Labels(to.Table)[0]}
