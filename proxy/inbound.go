@@ -148,6 +148,7 @@ func (s *session) fromClient(data []byte) (taken int, err error) {
 func (s *session) clientPacket(r request) error {
 	forward, isAuth, err := s.route(r)
 	if isAuth {
+		s.sockets.Leave() // a change of user may need RSA
 		return s.deliver(func() ([]byte, error) {
 			s.authFromClient(r.Packet)
 			return nil, nil
