@@ -18,7 +18,7 @@ func TestValuesAreListedWithTheirLabels(t *testing.T) {
 		translator := newTranslator(t, 0.6)
 		for text, want := range map[string]string{
 			"what values does cargo type take":  "BK, Bulk | FZ, Frozen | HZ, Hazardous",
-			"possible values of country":        "Chile | Kenya | Norway",
+			"possible values of country":        "Kenya | Norway", // the customer in Chile is deleted
 			"what values does depot stage take": "open",
 			"what values does stage take?": "depots.stage, open, NULL | tbl_shpmt.stage, 10, booked | " +
 				"tbl_shpmt.stage, 20, loaded | tbl_shpmt.stage, 30, delivered | tbl_shpmt.stage, 90, lost",
@@ -71,7 +71,7 @@ func TestAChartLastsThroughAConversation(t *testing.T) {
 		marks int // in all bars
 	}{
 		{"number of customers by country", 0},
-		{"chart that", 15 + 15 + 30},
+		{"chart that", 15 + 30},
 		{"only Kenya", 30},
 		{"how many customers are there", 0},
 	} {

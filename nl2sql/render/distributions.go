@@ -100,6 +100,11 @@ func (b *block) peerAverage(e *grammar.Expr) string {
 			alike += fmt.Sprintf(" AND %[1]s.%[2]s = %[3]s.%[2]s", peer, Name(b.Column(test.Args[0].Ref).Name), Name(own.name))
 		}
 	}
+	for _, mark := range b.Undeleted {
+		if mark.Table == own.table {
+			alike += fmt.Sprintf(" AND %[1]s.%[2]s <=> %[3]s.%[2]s", peer, Name(b.Column(mark).Name), Name(own.name))
+		}
+	}
 	return fmt.Sprintf("(SELECT AVG(%[1]s.%[2]s) FROM %[3]s AS %[1]s WHERE %[4]s)",
 		peer, Name(b.Column(value.Ref).Name), Name(b.Tables[own.table].Name), alike)
 }

@@ -266,7 +266,7 @@ func TestCountsSideBySideAreWhatEachIsAlone(t *testing.T) {
 					members := slices.DeleteFunc(w.combinations(paths[table]), func(c map[int][]int) bool {
 						return c[1][idColumn] != id
 					})
-					want[id] += ", " + evaluateTotal(count(table), members)
+					want[id] += ", " + evaluateTotal(count(table), members, true)
 				}
 			}
 			statement, err := render.Query(links, q)
