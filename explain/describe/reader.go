@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"sqlgloss/sqlgraph"
+	"sqlgloss/sqlgraph/sqlkind"
 	"sqlgloss/sqlgraph/sqltext"
 )
 
@@ -214,6 +215,11 @@ func (r *reader) notBefore(keywords string) (string, bool) {
 	return "", !found
 }
 
+// blockBegin reads nothing, and matches before the BEGIN of a block, as against that of a transaction.
+func (r *reader) blockBegin(string) (string, bool) {
+	return "", r.Is(r.at, "BEGIN") && sqlgraph.KindOf(r.Slice(r.at, len(r.Tokens))) == sqlkind.Block
+}
+
 // unseen reads nothing, and notes that the statement does more than its text shows.
 func (r *reader) unseen(string) (string, bool) {
 	r.found.Partial = true
@@ -239,23 +245,24 @@ var builtIns map[string]func(r *reader, argument string) (string, bool)
 
 func init() {
 	builtIns = map[string]func(*reader, string) (string, bool){
-		"name":       (*reader).name,
-		"object":     (*reader).object,
-		"the":        (*reader).objects,
-		"list":       (*reader).summarised,
-		"value":      (*reader).value,
-		"is":         (*reader).is,
-		"variable":   (*reader).variable,
-		"empty":      (*reader).empty,
-		"secret":     (*reader).secret,
-		"end":        (*reader).end,
-		"before":     (*reader).before,
-		"not-before": (*reader).notBefore,
-		"same-name":  (*reader).sameName,
-		"series":     (*reader).serial,
-		"unseen":     (*reader).unseen,
-		"skipped":    (*reader).skipped,
-		"indented":   (*reader).indented,
+		"name":        (*reader).name,
+		"object":      (*reader).object,
+		"the":         (*reader).objects,
+		"list":        (*reader).summarised,
+		"value":       (*reader).value,
+		"is":          (*reader).is,
+		"variable":    (*reader).variable,
+		"empty":       (*reader).empty,
+		"secret":      (*reader).secret,
+		"end":         (*reader).end,
+		"before":      (*reader).before,
+		"block-begin": (*reader).blockBegin,
+		"not-before":  (*reader).notBefore,
+		"same-name":   (*reader).sameName,
+		"series":      (*reader).serial,
+		"unseen":      (*reader).unseen,
+		"skipped":     (*reader).skipped,
+		"indented":    (*reader).indented,
 
 		"expression":     (*reader).expression,
 		"condition":      (*reader).condition,
