@@ -53,7 +53,7 @@ func receiverURL(r config.Receiver) (*url.URL, error) {
 	if r.File == "" {
 		return r.URL.Parse(), nil // it has been validated
 	}
-	text, err := readKey(r.File)
+	text, err := readSecret(r.File, "URL")
 	if err != nil {
 		return nil, err
 	}

@@ -80,7 +80,7 @@ func Fallback(cfg config.Config, logf func(string, ...any)) (*nl2sql.Fallback, e
 	if f.URL == "" {
 		return nil, nil
 	}
-	key, err := readKey(f.KeyFile)
+	key, err := readSecret(f.KeyFile, "key")
 	if err != nil {
 		return nil, fmt.Errorf("fallback.key_file: %w", err)
 	}
@@ -91,7 +91,8 @@ func Fallback(cfg config.Config, logf func(string, ...any)) (*nl2sql.Fallback, e
 	}, nil
 }
 
-func readKey(path string) (string, error) {
+// readSecret reads a file that holds one word. The noun is what an error calls that word.
+func readSecret(path, noun string) (string, error) {
 	if path == "" {
 		return "", nil
 	}
@@ -103,7 +104,7 @@ func readKey(path string) (string, error) {
 	if words := strings.Fields(text); err == nil && len(words) == 1 {
 		return words[0], nil
 	}
-	return "", fmt.Errorf("%s must hold the key and nothing else", path)
+	return "", fmt.Errorf("%s must hold the %s and nothing else", path, noun)
 }
 
 func auditOptions(cfg config.Config, notify func(error), needed func(uint64) bool) audit.Options {
