@@ -135,3 +135,33 @@ func TestAColumnThatEveryTableRepeatsIsReadWhereTheRowsAre(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestWhatHasOneRightAnswerIsSettled(t *testing.T) {
+	shop := Prepare(shoptest.Schema(t, `CREATE TABLE customer_notes (id INT PRIMARY KEY, customer_id INT, body TEXT,
+		FOREIGN KEY (customer_id) REFERENCES customers (id));`))
+	const in2021, in2022 = "SUM(CASE WHEN placed = PERIOD('2021') THEN total END)",
+		"SUM(CASE WHEN placed = PERIOD('2022') THEN total END)"
+	const notes = "FROM orders JOIN customers ON orders.customer_id = customers.id " +
+		"JOIN customer_notes ON customer_notes.customer_id = customers.id"
+	for _, c := range []struct{ text, wrong, right string }{
+		{
+			"growth of the total, 2022 on 2021",
+			"PERCENT_RISE(" + in2021 + ", " + in2022 + ") FROM orders",
+			"PERCENT_RISE(" + in2022 + ", " + in2021 + ") FROM orders",
+		},
+		{
+			"distinct customers by order status",
+			"status, COUNT(DISTINCT customer_notes.customer_id) " + notes + " GROUP BY status",
+			"",
+		},
+	} {
+		b := beamOf(t, shop, c.text, "SELECT "+c.wrong)
+		query := b.readings[0].written.Clone()
+		b.settle(query)
+		got := b.newReading(query).SQL
+		isAsRight := c.right == "" || got == beamOf(t, shop, c.text, "SELECT "+c.right).readings[0].SQL
+		if got == b.readings[0].SQL || !isAsRight || strings.Contains(got, "customer_notes") {
+			t.Errorf("%s: %s", c.text, got)
+		}
+	}
+}

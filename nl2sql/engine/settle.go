@@ -14,6 +14,7 @@ import (
 func (b *beam) settle(q *grammar.Query) {
 	b.useOwnRevenue(q)
 	b.useOwnNamesake(q)
+	b.countOwnRows(q)
 	b.growForward(q)
 	b.keepAllPeriods(q)
 	b.dropEmptyGroups(q)
@@ -27,6 +28,38 @@ func (b *beam) dropEmptyGroups(q *grammar.Query) {
 	for i := range b.links.Tokens {
 		q.KeepEmpty = q.KeepEmpty && !b.skipsEmptyGroups(i)
 	}
+}
+
+// countOwnRows counts a table itself, in place of the key to it from a table that nothing else leads to.
+func (b *beam) countOwnRows(q *grammar.Query) {
+	x := b.links.Index
+	for _, count := range find(q, func(e *grammar.Expr) bool { return e.Op == grammar.Count && e.Distinct }) {
+		key := count.Args[0]
+		edge, isKey := x.EdgeOf(key.Ref)
+		if key.Op != grammar.Column || !isKey || len(q.Reads()) < 2 || x.IsAmbiguous(edge) {
+			continue
+		}
+		child, parent := key.Ref.Table, x.Edges[edge].Parent
+		needs := find(q, func(e *grammar.Expr) bool {
+			return (e.Op == grammar.Column || e.Op == grammar.Table) && e.Ref.Table == child && e != key &&
+				!grammar.Same(e, key)
+		})
+		if needs == nil && b.isNamedOnlyAs(child, parent) && !x.IsPairing(child) {
+			*count = *node(grammar.Count, tableAt(parent))
+			q.Tables = slices.DeleteFunc(q.Tables, func(listed int) bool { return listed == child })
+		}
+	}
+}
+
+// isNamedOnlyAs reports whether some words lead to a table, and each of them names another outright.
+func (b *beam) isNamedOnlyAs(table, other int) bool {
+	l := b.links
+	for i := range l.Tokens {
+		if l.Strength(i, wholeTable(table)) >= link.Similar && l.Strength(i, wholeTable(other)) < link.IsName {
+			return false
+		}
+	}
+	return l.Best(wholeTable(table)) == link.InName
 }
 
 // growForward measures growth from the earlier of two periods to the later.

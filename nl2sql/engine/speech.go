@@ -69,6 +69,9 @@ func isVerb(l *link.Links, i int) bool {
 		return !qualifiesNext(l, i) || !isParticiple(token.Word)
 	}
 	before := l.Tokens[i-1].Word
+	if i > 1 && l.Tokens[i-2].Word == "much" && auxiliaries[before] && strings.HasSuffix(token.Word, "ing") {
+		return false // "how much is shipping"
+	}
 	if before == "most" || before == "least" { // "the most visited city" ranks, and picks no rows
 		return isParticiple(token.Word)
 	}

@@ -20,7 +20,7 @@ func find(db *schema.Database, name string) schema.Ref {
 func TestLinks(t *testing.T) {
 	db := shoptest.Schema(t, "CREATE TABLE regions (id INT PRIMARY KEY, gdp INT, email TEXT, address TEXT, weight "+
 		"INT, cargo_weight INT, steward_id INT, x7 INT,"+
-		" pH INT, crft_no INT, tq_date DATE,"+
+		" pH INT, crft_no INT, tq_date DATE, rain_ml INT,"+
 		" FOREIGN KEY (steward_id) REFERENCES employees (id));")
 	db.Column(find(db, "regions.x7")).Comment = "Coast length, in miles"
 	index := link.NewIndex(db)
@@ -53,6 +53,7 @@ func TestLinks(t *testing.T) {
 		{"coast length", "regions.x7", link.IsName},
 		{"ph", "regions.pH", link.IsName},
 		{"craft", "regions.crft_no", link.InName},
+		{"mystic level", "regions.rain_ml", link.Unlinked},
 		{"tariff quota", "regions.tq_date", link.InName},
 		{"zebra", "orders.total", link.Unlinked},
 	} {

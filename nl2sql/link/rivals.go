@@ -121,7 +121,7 @@ func (l *Links) linkTerm(id int, span question.Span) {
 		switch name := element.names[0]; {
 		case slices.Equal(name, []int{id}):
 			l.raise(e, span, IsName)
-		case slices.Contains(name, id):
+		case len(name) > 0 && name[0] == id: // further on, it is more likely a unit
 			l.raise(e, span, InName)
 		}
 	}

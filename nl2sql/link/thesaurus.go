@@ -34,6 +34,7 @@ north northern northernmost south southern southernmost: latitude|east eastern w
 hot hotter hottest warm warmer warmest cold colder coldest degrees: temperature temp|deep deeper deepest: depth
 wide wider widest: width|high higher highest: height altitude elevation
 wrote written writes: author writer|built builds made: manufacturer maker builder|taught teaches: teacher instructor
+raised opened filed submitted: created
 finished done: completed closed|began begun: started|joined: hired signup|shut: closed|cost costs: price amount fee
 populous populated people inhabitants residents: population
 sold selling bought purchased ordered: quantity sale order invoice purchase

@@ -24,6 +24,9 @@ func (b *block) expr(e *grammar.Expr) string {
 			b.Oddness++
 			return b.expr(e.Args[0]) // it is the year, or the month, already
 		}
+		if e.Op == grammar.Quarter && strings.Contains(strings.ToLower(b.links.Text), "quarter number") {
+			return "QUARTER(" + b.date(e.Args[0]) + ")"
+		}
 		return fmt.Sprintf(e.Op.Operator().SQL, b.date(e.Args[0]))
 	case e.Op.IsSeries():
 		return b.series(e)
