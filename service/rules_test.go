@@ -190,7 +190,7 @@ func TestPipelinedAndBulkCommandsAreJudgedOneByOne(t *testing.T) {
 	for _, command := range commands {
 		sent = append(append(sent, byte(len(command)), 0, 0, 0), command...)
 	}
-	_, err = c.Conn.Write(sent)
+	_, err = c.Write(sent)
 	must(t, err)
 	for i, want := range []int{0, deniedByRule, deniedByRule, 0} {
 		c.Sequence = 1

@@ -113,8 +113,8 @@ func (b *beam) deletionNotes(r *reading, u usage) (notes []string) {
 		name := x.Tables[t].Columns[mark]
 		word := markWord(name.Called())
 		if slices.Contains(r.Undeleted, schema.Ref{Table: t, Column: mark}) {
-			notes = append(notes, fmt.Sprintf("Rows of %s that are marked in %s are left out: add \"including %s\" to keep them.",
-				x.Tables[t].Name, name.Name, word))
+			const leftOut = `Rows of %s that are marked in %s are left out: add "including %s" to keep them.`
+			notes = append(notes, fmt.Sprintf(leftOut, x.Tables[t].Name, name.Name, word))
 		} else if !strings.Contains(strings.ToLower(b.links.Text), word) {
 			notes = append(notes, fmt.Sprintf("Rows of %s that are marked in %s are included: add \"excluding %s\" to leave "+
 				"them out.",
