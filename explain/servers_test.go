@@ -47,10 +47,18 @@ func TestWordedStatementsAreRealSQL(t *testing.T) {
 	rejected := statementsIn(t, dataFiles...)
 	for _, kind := range testserver.Kinds() {
 		db, _ := connect(t, testserver.Shared(t, kind))
-		rejected = slices.DeleteFunc(rejected, func(text string) bool {
+		isAccepted := func(text string) bool {
 			_, isSyntaxError := prepare(t, db, text)
 			return !isSyntaxError
-		})
+		}
+		rejected = slices.DeleteFunc(rejected, isAccepted)
+		if kind == testserver.MariaDB {
+			db.SetMaxOpenConns(1)
+			if _, err := db.Exec("SET sql_mode = ORACLE"); err != nil {
+				t.Fatal(err)
+			}
+			rejected = slices.DeleteFunc(rejected, isAccepted)
+		}
 	}
 	for _, text := range rejected {
 		t.Errorf("no server accepts %s", text)

@@ -75,7 +75,8 @@ func (s *sessions) serverStarted(at time.Time) {
 
 var (
 	// A session has these users or commands while it logs in, or if it is one of the server's own threads.
-	serverUsers    = []string{"system user", "unauthenticated user", "event_scheduler"}
+	// MySQL lists one that reads information_schema under the views' definer, and under its own name at the next poll.
+	serverUsers    = []string{"system user", "unauthenticated user", "event_scheduler", "mysql.infoschema"}
 	serverCommands = []string{"Connect", "Daemon"}
 )
 
