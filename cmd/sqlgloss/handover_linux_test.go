@@ -128,11 +128,7 @@ func (s *served) checkFlood(records []audit.Record, db string, replies int) {
 			succeeded++
 		}
 	}
-	ids := strings.Join(slices.Collect(maps.Keys(logged)), ",")
-	unlogged := s.count(db, "SELECT COUNT(*) FROM t WHERE id NOT IN ("+ids+")")
-	if unlogged > 0 || succeeded < replies {
-		s.Errorf("%d rows have no record, and %d of %d replies are in the log", unlogged, succeeded, replies)
-	}
+	s.checkNoneLost(db, slices.Collect(maps.Keys(logged)), succeeded, replies)
 }
 
 func TestTenHandoversUnderSysbench(t *testing.T) {

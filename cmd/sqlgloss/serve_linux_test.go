@@ -293,6 +293,15 @@ func TestServeGoesOnAfterKill9(t *testing.T) {
 	}
 }
 
+// checkNoneLost wants each row of flood among the logged ids, and no fewer successes than the clients heard of.
+func (s *served) checkNoneLost(db string, logged []string, succeeded, replies int) {
+	s.Helper()
+	unlogged := s.count(db, "SELECT COUNT(*) FROM t WHERE id NOT IN ("+strings.Join(logged, ",")+")")
+	if unlogged > 0 || succeeded < replies {
+		s.Fatalf("%d rows have no record, and %d of %d replies are in the log", unlogged, succeeded, replies)
+	}
+}
+
 func TestServeLosesNothingToKill9(t *testing.T) {
 	dir := t.TempDir()
 	for range 3 {
@@ -318,11 +327,7 @@ func TestServeLosesNothingToKill9(t *testing.T) {
 				succeeded++
 			}
 		}
-		ids := strings.Join(slices.Collect(maps.Keys(logged)), ",")
-		unlogged := s.count(db, "SELECT COUNT(*) FROM t WHERE id NOT IN ("+ids+")")
-		if unlogged > 0 || succeeded < replies {
-			t.Fatalf("%d rows have no record, and %d of %d replies are in the log", unlogged, succeeded, replies)
-		}
+		s.checkNoneLost(db, slices.Collect(maps.Keys(logged)), succeeded, replies)
 	}
 }
 

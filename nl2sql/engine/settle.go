@@ -40,15 +40,17 @@ func (b *beam) countOwnRows(q *grammar.Query) {
 			continue
 		}
 		child, parent := key.Ref.Table, x.Edges[edge].Parent
-		needs := find(q, func(e *grammar.Expr) bool {
-			return (e.Op == grammar.Column || e.Op == grammar.Table) && e.Ref.Table == child && e != key &&
-				!grammar.Same(e, key)
-		})
+		needs := find(q, func(e *grammar.Expr) bool { return refersTo(e, child) && !grammar.Same(e, key) })
 		if needs == nil && b.isNamedOnlyAs(child, parent) && !x.IsPairing(child) {
 			*count = *node(grammar.Count, tableAt(parent))
 			q.Tables = slices.DeleteFunc(q.Tables, func(listed int) bool { return listed == child })
 		}
 	}
+}
+
+// refersTo reports whether a node is a table, or one of its columns.
+func refersTo(e *grammar.Expr, table int) bool {
+	return (e.Op == grammar.Column || e.Op == grammar.Table) && e.Ref.Table == table
 }
 
 // isNamedOnlyAs reports whether some words lead to a table, and each of them names another outright.
@@ -101,9 +103,7 @@ func (b *beam) isPeriodBefore(token int) bool {
 func (b *beam) useOwnNamesake(q *grammar.Query) {
 	x := b.links.Index
 	for _, t := range q.Reads() {
-		needs := find(q, func(e *grammar.Expr) bool {
-			return (e.Op == grammar.Column || e.Op == grammar.Table) && e.Ref.Table == t
-		})
+		needs := find(q, func(e *grammar.Expr) bool { return refersTo(e, t) })
 		if len(needs) == 0 || b.links.Best(wholeTable(t)) >= link.Similar || len(blocksOf(q)) > 1 {
 			continue
 		}

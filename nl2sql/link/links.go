@@ -300,9 +300,10 @@ func (l *Links) linkDerivedValues() {
 		if l.Tokens[i].Kind != question.Word || said.vector == 0 || l.IsPhrasing(i) {
 			continue
 		}
+		root := stem(said.word) // said.stem may lack a negating prefix
 		var holders []int32
 		for _, category := range l.Index.categories {
-			if isDerived(said.word, said.vector, category.word, category.vector) {
+			if isDerived(root, said.vector, category.stem, category.vector) {
 				holders = append(holders, l.Index.values[category.word]...)
 			}
 		}

@@ -59,7 +59,7 @@ func (p Phrase) Match(value Phrase) (m Match, rank float32) {
 		return Folded, 0
 	case p.stem == value.stem || slices.Contains(p.places, value.folded):
 		return Inflected, 0
-	case isDerived(p.folded, p.vector, value.folded, value.vector):
+	case isDerived(p.stem, p.vector, value.stem, value.vector):
 		return Inflected, -1
 	case isRare(p.vector) && isTypo(p.folded, value.folded):
 		return Misspelt, 0
@@ -79,10 +79,9 @@ func (p Phrase) Match(value Phrase) (m Match, rank float32) {
 	return NoMatch, 0
 }
 
-// isDerived reports whether two words have one root, by their spelling and their meaning: "wooden" and "wood".
+// isDerived reports whether two words have one root, by their stems and their meaning: "wooden" and "wood".
 func isDerived(a string, aVector int32, b string, bVector int32) bool {
 	const leastRoot = 4
-	a, b = stem(a), stem(b)
 	if len(a) > len(b) {
 		a, b = b, a
 	}
