@@ -12,13 +12,6 @@ func bestInstructionSet() instructionSet {
 	return avx2
 }
 
-func vectorPart(x []float32) int {
-	if active == plainGo {
-		return 0
-	}
-	return len(x) &^ 7
-}
-
 // tile is the argument of the assembly, which adds a·b to six rows of c.
 type tile struct {
 	a, c         [tileRows]*float32
@@ -71,33 +64,3 @@ func tile32AVX512(t *tile)
 
 //go:noescape
 func tile16AVX2(t *tile)
-
-//go:noescape
-func addScaledAVX2(y, x *float32, n int, scale float32)
-
-//go:noescape
-func addProductAVX2(y, a, b *float32, n int)
-
-//go:noescape
-func affineAVX2(y, x *float32, n int, scale, shift float32)
-
-//go:noescape
-func dotAVX2(a, b *float32, n int) float32
-
-//go:noescape
-func sumAVX2(x *float32, n int) float32
-
-//go:noescape
-func maxAVX2(x *float32, n int) float32
-
-//go:noescape
-func keepWherePositiveAVX2(y, gate *float32, n int)
-
-//go:noescape
-func expAVX2(x *float32, n int, scale, shift float32)
-
-//go:noescape
-func overOnePlusAVX2(x *float32, n int, numerator, shift float32)
-
-//go:noescape
-func adamAVX2(weights, grad, mean, square *float32, n int, s *AdamStep)

@@ -3,13 +3,6 @@ package kernel
 // Every arm64 processor that Go runs on has NEON.
 func bestInstructionSet() instructionSet { return neon }
 
-func vectorPart(x []float32) int {
-	if active == plainGo {
-		return 0
-	}
-	return len(x) &^ 7
-}
-
 // tile is the argument of the assembly, which adds a·b to six rows of c.
 type tile struct {
 	a, c         [tileRows]*float32
@@ -59,33 +52,3 @@ func tile16NEON(t *tile)
 
 //go:noescape
 func tile4NEON(t *tile)
-
-//go:noescape
-func addScaledGroups(y, x *float32, n int, scale float32)
-
-//go:noescape
-func addProductGroups(y, a, b *float32, n int)
-
-//go:noescape
-func affineGroups(y, x *float32, n int, scale, shift float32)
-
-//go:noescape
-func dotGroups(a, b *float32, n int) float32
-
-//go:noescape
-func sumGroups(x *float32, n int) float32
-
-//go:noescape
-func maxGroups(x *float32, n int) float32
-
-//go:noescape
-func keepWherePositiveGroups(y, gate *float32, n int)
-
-//go:noescape
-func expGroups(x *float32, n int, scale, shift float32)
-
-//go:noescape
-func overOnePlusGroups(x *float32, n int, numerator, shift float32)
-
-//go:noescape
-func adamGroups(weights, grad, mean, square *float32, n int, s *AdamStep)

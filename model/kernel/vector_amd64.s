@@ -12,8 +12,8 @@
 	VPERMILPS $0x4e, X0, X1; OP X1, X0, X0; \
 	VPERMILPS $0xb1, X0, X1; OP X1, X0, X0
 
-// func addScaledAVX2(y, x *float32, n int, scale float32)
-TEXT ·addScaledAVX2(SB), NOSPLIT, $0-28
+// func addScaledGroups(y, x *float32, n int, scale float32)
+TEXT ·addScaledGroups(SB), NOSPLIT, $0-28
 	MOVQ         y+0(FP), DI
 	MOVQ         x+8(FP), SI
 	MOVQ         n+16(FP), CX
@@ -28,8 +28,8 @@ loop:
 	VZEROUPPER
 	RET
 
-// func addProductAVX2(y, a, b *float32, n int)
-TEXT ·addProductAVX2(SB), NOSPLIT, $0-32
+// func addProductGroups(y, a, b *float32, n int)
+TEXT ·addProductGroups(SB), NOSPLIT, $0-32
 	MOVQ y+0(FP), DI
 	MOVQ a+8(FP), SI
 	MOVQ b+16(FP), BX
@@ -45,8 +45,8 @@ loop:
 	VZEROUPPER
 	RET
 
-// func affineAVX2(y, x *float32, n int, scale, shift float32)
-TEXT ·affineAVX2(SB), NOSPLIT, $0-32
+// func affineGroups(y, x *float32, n int, scale, shift float32)
+TEXT ·affineGroups(SB), NOSPLIT, $0-32
 	MOVQ         y+0(FP), DI
 	MOVQ         x+8(FP), SI
 	MOVQ         n+16(FP), CX
@@ -62,8 +62,8 @@ loop:
 	VZEROUPPER
 	RET
 
-// func dotAVX2(a, b *float32, n int) float32
-TEXT ·dotAVX2(SB), NOSPLIT, $0-28
+// func dotGroups(a, b *float32, n int) float32
+TEXT ·dotGroups(SB), NOSPLIT, $0-28
 	MOVQ   a+0(FP), DI
 	MOVQ   b+8(FP), SI
 	MOVQ   n+16(FP), CX
@@ -79,8 +79,8 @@ loop:
 	VZEROUPPER
 	RET
 
-// func sumAVX2(x *float32, n int) float32
-TEXT ·sumAVX2(SB), NOSPLIT, $0-20
+// func sumGroups(x *float32, n int) float32
+TEXT ·sumGroups(SB), NOSPLIT, $0-20
 	MOVQ   x+0(FP), DI
 	MOVQ   n+8(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -94,8 +94,8 @@ loop:
 	VZEROUPPER
 	RET
 
-// func maxAVX2(x *float32, n int) float32
-TEXT ·maxAVX2(SB), NOSPLIT, $0-20
+// func maxGroups(x *float32, n int) float32
+TEXT ·maxGroups(SB), NOSPLIT, $0-20
 	MOVQ    x+0(FP), DI
 	MOVQ    n+8(FP), CX
 	VMOVUPS (DI), Y0
@@ -109,8 +109,8 @@ loop:
 	VZEROUPPER
 	RET
 
-// func keepWherePositiveAVX2(y, gate *float32, n int)
-TEXT ·keepWherePositiveAVX2(SB), NOSPLIT, $0-24
+// func keepWherePositiveGroups(y, gate *float32, n int)
+TEXT ·keepWherePositiveGroups(SB), NOSPLIT, $0-24
 	MOVQ   y+0(FP), DI
 	MOVQ   gate+8(FP), SI
 	MOVQ   n+16(FP), CX
@@ -125,9 +125,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func expAVX2(x *float32, n int, scale, shift float32)
+// func expGroups(x *float32, n int, scale, shift float32)
 // exp(v) = 2^k·exp(r) with k = round(v/ln 2), and exp(r) by its series up to r^5.
-TEXT ·expAVX2(SB), NOSPLIT, $0-24
+TEXT ·expGroups(SB), NOSPLIT, $0-24
 	MOVQ         x+0(FP), DI
 	MOVQ         n+8(FP), CX
 	VBROADCASTSS scale+16(FP), Y4
@@ -167,8 +167,8 @@ loop:
 	VZEROUPPER
 	RET
 
-// func overOnePlusAVX2(x *float32, n int, numerator, shift float32)
-TEXT ·overOnePlusAVX2(SB), NOSPLIT, $0-24
+// func overOnePlusGroups(x *float32, n int, numerator, shift float32)
+TEXT ·overOnePlusGroups(SB), NOSPLIT, $0-24
 	MOVQ         x+0(FP), DI
 	MOVQ         n+8(FP), CX
 	VBROADCASTSS numerator+16(FP), Y1
@@ -185,8 +185,8 @@ loop:
 	VZEROUPPER
 	RET
 
-// func adamAVX2(weights, grad, mean, square *float32, n int, s *AdamStep)
-TEXT ·adamAVX2(SB), NOSPLIT, $0-48
+// func adamGroups(weights, grad, mean, square *float32, n int, s *AdamStep)
+TEXT ·adamGroups(SB), NOSPLIT, $0-48
 	MOVQ         weights+0(FP), DI
 	MOVQ         grad+8(FP), SI
 	MOVQ         mean+16(FP), R8
