@@ -88,6 +88,20 @@ func TestAValueIsNotTakenForItsNeighbour(t *testing.T) {
 	}
 }
 
+func TestAWordNearSeveralValuesMeansNone(t *testing.T) {
+	db := shoptest.Schema(t, `CREATE TABLE devices (platform TEXT, carrier TEXT);
+		INSERT INTO devices VALUES ('ios', 'automobile'), ('android', 'ferry');`)
+	for _, c := range []struct{ text, column, want string }{
+		{"iphone", "devices.platform", "iphone"},
+		{"car", "devices.carrier", "automobile"},
+	} {
+		links := link.NewIndex(db).Link(question.Parse(c.text))
+		if value, _ := links.Resolve(question.Span{}, find(db, c.column)); value != c.want {
+			t.Errorf("%s is taken for %s", c.text, value)
+		}
+	}
+}
+
 func TestAPrefaceOnlySaysWhyOneAsks(t *testing.T) {
 	index := link.NewIndex(shoptest.Schema(t))
 	for text, want := range map[string]bool{

@@ -165,10 +165,19 @@ func (l *Links) ResolveText(text string, r schema.Ref) (string, Match) {
 	switch {
 	case bestMatch == Part && (parts > 1 || !column.Complete),
 		bestMatch == Shortened && !column.Complete,
-		bestMatch == Meaning && (!few || isName):
+		bestMatch == Meaning && (!few || isName || phrase.hasRival(best, bestRank, l.storedValues(r))):
 		return text, NoMatch
 	}
 	return best, bestMatch
+}
+
+// hasRival reports whether another value is nearly as close in meaning as the closest. The values of one column are
+// of one sort, and so all near each other: by its vector, "iphone" is no nearer to "ios" than to "android".
+func (p Phrase) hasRival(closest string, cosine float32, values []Phrase) bool {
+	const leastLead = 0.1
+	return slices.ContainsFunc(values, func(value Phrase) bool {
+		return value.text != closest && value.vector != 0 && words.Similarity(p.vector, value.vector) > cosine-leastLead
+	})
 }
 
 // IsPartOfValue reports whether a span's words stand within some stored value of the column.
