@@ -9,6 +9,9 @@ import (
 	"sqlgloss/nl2sql/schema"
 )
 
+// leastShare is how many of a column's sampled values another must hold, to confirm a key that names only suggest.
+const leastShare = 0.9
+
 // addKeys adds the keys that are not declared, those with the best evidence first.
 func addKeys(db *schema.Database) {
 	addCommentedKeys(db)
@@ -46,7 +49,6 @@ var keyName = regexp.MustCompile(`\S ?(id|code|cd|key|no|num|number|ref)$`)
 // addSampledKeys joins columns of the same name, such as region_code, where the name tells no table. The samples must
 // show that one table alone has each value once, and that it holds nearly all the values of the other.
 func addSampledKeys(db *schema.Database) {
-	const leastShare = 0.9
 	var names []string
 	byName := map[string][]schema.Ref{}
 	for t, table := range db.Tables {
@@ -89,7 +91,6 @@ func addSampledKeys(db *schema.Database) {
 
 // addBareKeys joins a number that has just a table's name, such as sales.buyer, if the samples show that table's keys.
 func addBareKeys(db *schema.Database) {
-	const leastShare = 0.9
 	keys := map[string]schema.Ref{}
 	for t, table := range db.Tables {
 		if key := table.PrimaryKey(); len(key) == 1 && !table.Spare {

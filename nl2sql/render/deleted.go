@@ -9,7 +9,7 @@ import (
 )
 
 // The text has the asides too, which the tokens may have lost.
-var deletionWords = regexp.MustCompile(`(?i)delet|remov|discard|trash`)
+var deletionWords = regexp.MustCompile(`(?i)delet|\b(?:removed|discarded|trashed)\b`)
 
 // withoutDeleted returns the tests that leave out rows which are marked as deleted, as their application does.
 // That holds for the rows that a block lists or measures. A row that is asked for by name is found all the same,

@@ -70,6 +70,30 @@ func (b *block) join(subject int) {
 	b.qualified = b.qualified || len(b.sources) > 1
 }
 
+// spokes returns the measured tables that have a key of their own to the table that is grouped by.
+func (b *block) spokes() (spokes []int) {
+	grouped := (&grammar.Query{Group: b.q.Group}).Reads()
+	if len(grouped) != 1 {
+		return nil
+	}
+	var measured []int
+	b.q.Walk(func(e *grammar.Expr) {
+		if !e.Op.IsAggregate() {
+			return
+		}
+		// A figure over several tables, such as a quantity times a price, needs those joined to each other.
+		if tables := (&grammar.Query{Select: e.Args}).Reads(); len(tables) == 1 && e.Args[0].Via == nil {
+			measured = append(measured, tables[0])
+		}
+	})
+	for _, i := range b.Touching(grouped[0]) {
+		if e := b.Edges[i]; e.Child != grouped[0] && slices.Contains(measured, e.Child) && len(b.Role(e)) == 0 {
+			spokes = append(spokes, e.Child)
+		}
+	}
+	return spokes
+}
+
 func unique(list []int) []int {
 	var kept []int
 	for _, n := range list {
@@ -81,11 +105,16 @@ func unique(list []int) []int {
 }
 
 func (b *block) connect(tables, chosen []int) {
+	spokes := b.spokes()
 	steps := b.Connect(tables, func(edge int) float64 {
-		if slices.Contains(chosen, edge) {
+		e := &b.Edges[edge]
+		switch {
+		case slices.Contains(chosen, edge):
 			return -0.95
+		case slices.Contains(spokes, e.Child) && slices.Contains(spokes, e.Parent):
+			return 2 // a depot's vans and its trips are each its own, and not the trips of its vans
 		}
-		return b.keyBias(&b.Edges[edge])
+		return b.keyBias(e)
 	})
 	if steps == nil {
 		b.fail("no key joins the tables")
