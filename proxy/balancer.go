@@ -43,12 +43,17 @@ func (s *Server) receive(conn net.Conn) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.draining.Err() != nil {
+	if s.draining.Err() != nil || s.unheaded >= o.MaxConnections {
 		conn.Close()
 		return
 	}
+	s.unheaded++
 	s.work.Go(func() {
-		if client := s.readProxyHeader(tcp, o); client != nil {
+		client := s.readProxyHeader(tcp, o)
+		s.mu.Lock()
+		s.unheaded--
+		s.mu.Unlock()
+		if client != nil {
 			s.admit(client)
 		} else {
 			conn.Close()

@@ -35,6 +35,7 @@ type Server struct {
 	mu        sync.Mutex
 	listeners []net.Listener
 	sessions  map[*session]struct{}
+	unheaded  int // balancers' connections whose PROXY header is awaited
 
 	accepted, abandoned, dialFailures atomic.Uint64
 

@@ -3,13 +3,16 @@ package service
 import (
 	"context"
 	"crypto/x509"
+	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-mysql-org/go-mysql/client"
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -133,6 +136,27 @@ func TestOnlyBalancersCanClaimAnAddress(t *testing.T) {
 		if refused != (tc.refusal != "") || r.Host() != tc.host || !strings.Contains(r.Error, tc.refusal) {
 			t.Errorf("%q from %s: %v, %+v", tc.header, tc.from, err, r)
 		}
+	}
+}
+
+func TestAwaitedHeadersAreLimited(t *testing.T) {
+	cfg := testConfig(t, testserver.Shared(t, testserver.MariaDB).Addr)
+	cfg.AcceptProxyFrom = []string{"127.0.0.1"}
+	cfg.Limits.Connections = 1
+	cfg.Limits.LoginTime = config.Duration(time.Hour)
+	s := start(t, cfg)
+	var last net.Conn
+	for range 2 {
+		conn, err := net.Dial("tcp", s.Addr())
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer conn.Close()
+		last = conn
+	}
+	_ = last.SetDeadline(time.Now().Add(time.Minute))
+	if _, err := last.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
+		t.Errorf("a silent connection past the limit got %v", err)
 	}
 }
 
