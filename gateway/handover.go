@@ -136,9 +136,7 @@ func (r *recorder) send(items []item, b *batch) {
 			continue
 		}
 		r.word(&it.draft, b)
-		if it.draft.Inside != nil { // the log's owner has only the record to go by
-			r.rules.Mark(&it.draft.Record, it.draft.Inside)
-		}
+		r.markFromInside(&it.draft)
 		entry := audit.JournalEntry{Record: &it.draft.Record}
 		if !it.draft.Excluded {
 			entry = it.draft.Entry()
@@ -158,6 +156,14 @@ func (r *recorder) send(items []item, b *batch) {
 		if waiter := items[i].synced; waiter != nil {
 			waiter <- err
 		}
+	}
+}
+
+// markFromInside names the rules that match on more than the record, which is all that the log's owner gets.
+func (r *recorder) markFromInside(d *record.Draft) {
+	defer r.containFault()
+	if d.Inside != nil {
+		r.rules.Mark(&d.Record, d.Inside)
 	}
 }
 

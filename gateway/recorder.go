@@ -65,16 +65,19 @@ func (r *recorder) write(items []item, b *batch) (written bool) {
 	return true
 }
 
+// containFault, when deferred, keeps a panic over one record from costing the others.
+func (r *recorder) containFault() {
+	if cause := recover(); cause != nil {
+		r.fault(cause, debug.Stack())
+	}
+}
+
 // word adds the English that a draft is owed.
 func (r *recorder) word(d *record.Draft, b *batch) {
 	if !d.OwesEnglish() {
 		return
 	}
-	defer func() {
-		if cause := recover(); cause != nil {
-			r.fault(cause, debug.Stack())
-		}
-	}()
+	defer r.containFault()
 	started := time.Now()
 	hurry := r.pace.isBehind(b.since, started) || r.queue.holdsUpSessions(started.Sub(b.since))
 	r.behind.Store(hurry)
@@ -89,12 +92,8 @@ func (r *recorder) append(it *item, b *batch) {
 		return
 	}
 	d := &it.draft
-	defer func() {
-		it.ticket.Done(d.Seq)
-		if cause := recover(); cause != nil {
-			r.fault(cause, debug.Stack())
-		}
-	}()
+	defer r.containFault()
+	defer func() { it.ticket.Done(d.Seq) }()
 	r.word(d, b)
 	if it.reloaded != nil {
 		r.rules = it.reloaded.Rules
