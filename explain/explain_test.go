@@ -108,6 +108,7 @@ func TestPastTheLimitsKindAndTablesRemain(t *testing.T) {
 		cut                bool
 	}{
 		{rows(5000), "Adds 5000 rows to t, with values for a and b.", "[] [t]", false},
+		{rows(5000) + " RETURNING `t`.`id`", "Adds 5000 rows to t, with values for a and b.\nIt returns", "[] [t]", false},
 		{rows(100_000), "Adds at least 41665 rows", "[] [t]", true},
 		{rows(5000) + ", (1, (SELECT b FROM u))", "Adds rows to t, and reads from u.", "[u] [t]", true},
 		{"DELETE FROM t WHERE " + strings.Repeat("(", 100) + "a" + strings.Repeat(")", 100), "Deletes rows of t.",

@@ -159,7 +159,11 @@ func headline(text string, writes []string, sign string) string {
 	summary := abridge(lead, sign)
 	isMissing := func(table string) bool { return !mentions(summary, table) }
 	if slices.ContainsFunc(writes, isMissing) {
-		return abridge(lead, strings.TrimSuffix(sign, omitted)+" (affects "+firstAndCount(writes)+")")
+		affects := " (affects " + firstAndCount(writes)
+		if sign == omitted {
+			return abridge(lead, affects+"; details omitted)")
+		}
+		return abridge(lead, sign+affects+")")
 	}
 	return summary
 }

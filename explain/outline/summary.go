@@ -87,7 +87,11 @@ func (b *block) essentials() Essentials {
 }
 
 // rankedConditions gives the places of those that make sense without the steps, the most telling first.
+// In a join of every row with every row, a test of one table would pass for a test of the other's own rows.
 func (b *block) rankedConditions() (ranked []int) {
+	if slices.ContainsFunc(b.relations, func(n *node) bool { return n.Concept == "every" }) {
+		return nil
+	}
 	for i, c := range b.conditions {
 		if b.verdict == depends && standsAlone(c) {
 			ranked = append(ranked, i)
@@ -320,7 +324,7 @@ func (b *block) sourceGist(s *query.Source) *node {
 		return rules.New("some-rows")
 	case s.Block != nil && s.Block.Group != nil:
 		return rules.New("groups-from", tablesGist(tables, some))
-	case s.Block != nil && s.Block.Distinct:
+	case s.Block != nil && s.Block.Distinct && b.summarises(): // what is listed of them may repeat
 		return rules.New("results-from", tablesGist(tables, some))
 	}
 	return rules.New("rows-from", tablesGist(tables, some))
@@ -386,8 +390,13 @@ func (b *block) otherTables(level detail, showsAll bool) *node {
 		}
 	}
 	tables := tablesIn([]*query.Block{{Sources: others}})
-	if tables == nil {
+	switch {
+	case others == nil:
 		return rules.New("paired")
+	case tables == nil && b.Action == query.Select:
+		return nil
+	case tables == nil:
+		return rules.New("matched", rules.New("some-rows"))
 	}
 	// A left join keeps every row, so "matched" would make a write sound narrower than it is.
 	keepsRows := func(n *node) bool { return n.Concept == "optional" || n.Concept == "kept" || n.Concept == "every" }
@@ -582,6 +591,8 @@ func (b *block) readHeadline(a attempt, scope *node) []*node {
 		main = rules.New("computes", figures, scope)
 	case b.summarises() && b.Group == nil:
 		main = rules.New("computes", rules.New("a-figure"), scope)
+	case b.gist(level) == nil && b.Distinct && !slices.ContainsFunc(b.Items, isStar): // far fewer than its rows
+		main = rules.New("lists-for", rules.New("several"), scope)
 	case b.gist(level) == nil:
 		main = rules.New("reads", scope)
 	case b.isJoin() && !b.showsOnlySubject():
@@ -704,3 +715,4 @@ func (b *block) insertHeadline(level detail) *node {
 	}
 	return rules.New("adds", rows, table)
 }
+func isStar(e *query.Expr) bool { return e.Kind == query.Star }
