@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"sqlgloss/nl2sql/schema"
@@ -28,20 +29,25 @@ var (
 // Schemas returns the invented business schemas, with sample values. Each seed
 // gives them other names, lookup tables, views and values under the same
 // database names.
-func Schemas(seed uint64) []*schema.Database { return designAll(seed, false) }
+func Schemas(seed uint64) []*schema.Database { return newDesigner(seed, false).buildAll() }
 
 // PlainSchemas returns them under the names of data/schemas, with nothing added.
-func PlainSchemas() []*schema.Database { return designAll(0, true) }
+func PlainSchemas() []*schema.Database { return newDesigner(0, true).buildAll() }
 
-func designAll(seed uint64, plain bool) []*schema.Database {
-	d := designer{
+// outlines are the schemas as data/schemas gives them: a name, then a line for each table.
+var outlines = sync.OnceValue(func() [][]string { return sections("data/schemas") })
+
+func newDesigner(seed uint64, plain bool) *designer {
+	return &designer{
 		rng:   rand.New(rand.NewPCG(seed, 1)),
 		pools: parseLists(poolText, "|"), aliases: parseLists(aliasText, ", "), extras: parseLists(extraText, ", "),
 		plain: plain,
 	}
-	var databases []*schema.Database
-	for _, lines := range sections("data/schemas") {
-		databases = append(databases, d.build(lines[0], lines[1:]))
+}
+
+func (d *designer) buildAll() (databases []*schema.Database) {
+	for _, outline := range outlines() {
+		databases = append(databases, d.build(outline))
 	}
 	return databases
 }
@@ -87,8 +93,9 @@ type plan struct {
 
 func (d *designer) chance(p float64) bool { return !d.plain && d.rng.Float64() < p }
 
-func (d *designer) build(name string, tables []string) *schema.Database {
-	d.db = &schema.Database{Name: name}
+func (d *designer) build(outline []string) *schema.Database {
+	tables := outline[1:]
+	d.db = &schema.Database{Name: outline[0]}
 	if !d.plain {
 		d.style = newStyle(d.rng)
 	}
@@ -124,7 +131,7 @@ func (d *designer) enrich(p plan) []string {
 	case !s.is("line") && slices.ContainsFunc(p.columns,
 		func(spec string) bool { return meaning(spec) == meaning("price") }) && strings.Contains(p.columns[0], "~"):
 		extras = d.extras["goods"]
-	case s.is("staff"):
+	case s.is("staff") && !strings.HasPrefix(p.columns[0], ">>"): // a manager needs an id to point at
 		extras = d.extras["staff"]
 	case s.is("payer") && slices.Contains(p.columns, "@person"):
 		extras = d.extras["payer"]
@@ -232,7 +239,7 @@ func (d *designer) table(p plan, main bool) {
 	if main && d.deletion != "" && !taken("deleted") && !taken("is_deleted") && d.chance(.5) {
 		d.addDeletion()
 	}
-	if d.audit != "" {
+	if d.audit != "" && !taken(d.audit) {
 		d.add(d.audit, "timestamp", d.dates(time.DateTime))
 	}
 }
@@ -338,6 +345,8 @@ func (d *designer) column(table, spec string, taken func(string) bool) *schema.C
 		return c
 	case kind == '+':
 		return d.set(name, strings.Split(detail, "|"))
+	case kind == '~' && strings.Contains(detail, "|"):
+		return d.add(name, "varchar(100)", strings.Split(detail, "|"))
 	case kind == '~':
 		return d.add(name, "varchar(100)", d.texts(detail))
 	case kind == ':' && detail[0] == '.':

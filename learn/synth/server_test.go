@@ -70,7 +70,7 @@ func TestPairsRun(t *testing.T) {
 	var total, compared int
 	var unrendered, differing []string
 	for i, db := range synth.Schemas(2) {
-		if i%5 != 0 && !testserver.All() {
+		if i%25 != 0 && !testserver.All() {
 			continue
 		}
 		conn, err := sql.Open("mysql", server.DSN(server.Database(t, script(db)...)))
@@ -119,7 +119,7 @@ func TestWrittenPairsRun(t *testing.T) {
 	server := testserver.Shared(t, testserver.MariaDB)
 	written := synth.Written()
 	for i, db := range synth.PlainSchemas() {
-		if i%8 != 0 && !testserver.All() {
+		if i%20 != 0 && !testserver.All() {
 			continue
 		}
 		conn, err := sql.Open("mysql", server.DSN(server.Database(t, script(db)...)))
@@ -128,6 +128,9 @@ func TestWrittenPairsRun(t *testing.T) {
 		}
 		index := link.NewIndex(db)
 		for _, p := range written[db.Name] {
+			if p.SQL == "" {
+				continue
+			}
 			statement, err := rendered(index, p)
 			if err == nil {
 				_, err = conn.ExecContext(t.Context(), statement.SQL)

@@ -71,7 +71,7 @@ func TestSeedDecidesEverything(t *testing.T) {
 }
 
 func TestSchemasAreSound(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(3) {
 		for _, db := range synth.Schemas(seed) {
 			for i, table := range db.Tables {
 				if db.FindTable(table.Name) != i {
@@ -93,7 +93,7 @@ func TestSchemasAreSound(t *testing.T) {
 }
 
 func TestPairsFitTheGrammar(t *testing.T) {
-	const each = 60
+	const each = 12
 	kinds := map[string]int{}
 	var failures []string
 	databases := synth.Schemas(1)

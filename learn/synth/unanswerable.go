@@ -16,12 +16,12 @@ import (
 func Unanswerable(db *schema.Database, n int, seed uint64) []string {
 	g := newGenerator(db, seed)
 	known := vocabulary(g.entities)
-	others := Schemas(seed)
+	donors := newDesigner(seed, false)
 	var questions []string
 	for attempt := 0; len(questions) < n && attempt < 4*n; attempt++ {
 		var candidates []string
 		g.try(func() {
-			donor := pick(g, others)
+			donor := donors.build(pick(g, outlines()))
 			switch g.weighted(5, 2, 3, .7) {
 			case 0:
 				larger, added := graft(g.rng, db, donor, known)

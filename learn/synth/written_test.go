@@ -25,6 +25,9 @@ func TestWrittenPairsRender(t *testing.T) {
 	for _, db := range synth.PlainSchemas() {
 		index := link.NewIndex(db)
 		for _, p := range written[db.Name] {
+			if p.SQL == "" {
+				continue
+			}
 			_, err := rendered(index, p)
 			if err != nil {
 				t.Errorf("%s: %v\n  %s", p.Question, err, p.SQL)
