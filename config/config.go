@@ -246,7 +246,7 @@ func Default() Config {
 		Mask:      Mask{Cards: true},
 		Explain:   Explain{Model: true, CacheSize: 32 << 20},
 		Ask: Ask{
-			Enabled: true, MinConfidence: 0.6, MaxRows: 10_000, Timeout: Duration(30 * time.Second),
+			Enabled: true, MinConfidence: 0.7, MaxRows: 10_000, Timeout: Duration(30 * time.Second),
 			FollowUps: true, Fallback: Fallback{Timeout: Duration(30 * time.Second)},
 		},
 		Report: Report{

@@ -179,7 +179,7 @@ ask:
   # false relays ASK, the proxy's other statements and bare English to the server.
   enabled: true
   # Refuse a translation below this confidence. 0 always gives the best guess.
-  min_confidence: 0.6
+  min_confidence: 0.7
   # The most rows in an answer, and how long its SQL may run.
   max_rows: 10000
   timeout: 30s

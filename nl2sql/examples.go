@@ -11,7 +11,7 @@ import (
 const (
 	maxExamples = 8
 	// exampleConfidence holds even where the asker takes any guess.
-	exampleConfidence = 0.6
+	exampleConfidence = 0.7
 )
 
 // examplesSQL answers "what can I ask?" with those of the examples that are answered as they are meant.

@@ -37,7 +37,7 @@ func newLibrary(o Options) (*library, error) {
 	}
 	l.general.Own.Hide(hidden)
 	if o.Weights != nil {
-		if err := l.general.useWeights(o.Weights); err != nil {
+		if err := l.general.useWeights(o.Weights, false); err != nil {
 			return nil, err
 		}
 	}
@@ -78,7 +78,7 @@ func (l *library) add(path string, withGlossary bool, hidden []sqltext.ColumnNam
 			return fmt.Errorf("%s: its mined terms: %w", path, err)
 		}
 	}
-	if len(file.Weights) > 0 && k.useWeights(file.Weights) != nil {
+	if len(file.Weights) > 0 && k.useWeights(file.Weights, true) != nil {
 		l.warnings = append(l.warnings, fmt.Sprintf(
 			"this release cannot use the weights in %s, only its terms and taught questions: run `sqlgloss learn` again", path))
 	}
@@ -86,9 +86,10 @@ func (l *library) add(path string, withGlossary bool, hidden []sqltext.ColumnNam
 	return nil
 }
 
-func (k *knowledge) useWeights(weights []byte) error {
+func (k *knowledge) useWeights(weights []byte, isTuned bool) error {
 	model, err := engine.Load(weights)
 	if err == nil {
+		model.IsTuned = isTuned
 		k.model = func() (*engine.Model, error) { return model, nil }
 	}
 	return err

@@ -119,7 +119,7 @@ func TestWhatAnAccountMayNotReadIsNotAnsweredFromANeighbour(t *testing.T) {
 				t.Errorf("%s: %+v, %v", text, answer, err)
 			}
 		}
-		for _, text := range []string{"how many orders are there", "number of orders per customer"} {
+		for _, text := range []string{"how many orders are there", "number of orders for each customer id"} {
 			if _, err := translator.Translate(t.Context(), s, Request{Text: text}); err != nil {
 				t.Errorf("%s: %v", text, err)
 			}

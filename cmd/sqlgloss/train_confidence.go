@@ -20,6 +20,7 @@ func init() {
 	flags.StringVar(&c.DataDir, "data", "", "folder that holds the public data sets")
 	flags.StringVar(&c.DSN, "dsn", "", "a server that holds the databases: user[:password]@tcp(host:port)/")
 	flags.StringVar(&c.Weights, "weights", "", "weights to fit to, instead of the built-in ones")
+	flags.StringSliceVar(&c.Learned, "learned", nil, "`files` that sqlgloss learn wrote for some of the databases")
 	flags.StringVar(&c.Out, "out", "", "file to write the calibration to")
 	for _, name := range []string{"data", "dsn", "out"} {
 		cobra.CheckErr(cmd.MarkFlagRequired(name))

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"sqlgloss/learn/rows"
 	"sqlgloss/learn/train"
 	"sqlgloss/nl2sql/engine"
+	"sqlgloss/nl2sql/learned"
 )
 
 // Calibration describes the fitting of the ranking and the confidence.
@@ -22,6 +24,7 @@ type Calibration struct {
 	Questions []string // files of further questions, on databases that training never saw
 	DSN       string   // a server that holds those databases, and Spider's
 	Weights   string   // empty for the shipped ones
+	Learned   []string // files that `learn` wrote for some of the databases, to fit a tuned model's confidence too
 	Out       string
 }
 
@@ -42,51 +45,86 @@ func Calibrate(ctx context.Context, o Calibration, report io.Writer) error {
 	if err != nil {
 		return err
 	}
-	a, err := newAsker(ctx, Options{DSN: o.DSN, Weights: o.Weights})
+	builtIn, err := newAsker(ctx, Options{DSN: o.DSN, Weights: o.Weights})
 	if err != nil {
 		return err
 	}
-	defer a.close()
-	var trials []trial
-	for _, row := range questions {
-		t, err := a.try(ctx, row)
-		if err != nil {
-			return fmt.Errorf("%s: %q: %w", row.DB, row.Question, err)
-		}
-		if t != nil {
-			trials = append(trials, *t)
-		}
+	defer builtIn.close()
+	trials, err := builtIn.tryAll(ctx, questions)
+	if err != nil {
+		return err
+	}
+	tuned, err := newAsker(ctx, Options{DSN: o.DSN, Learned: o.Learned})
+	if err != nil {
+		return err
+	}
+	defer tuned.close()
+	questions, err = o.onLearnedDatabases(questions)
+	if err != nil {
+		return err
+	}
+	tunedTrials, err := tuned.tryAll(ctx, questions)
+	if err != nil {
+		return err
 	}
 	c := &engine.Calibration{
 		Version: engine.CalibrationVersion,
 		Ranking: fitRanking(trials),
 		Nouns:   strings.Join(corpus.Nouns(), " "),
 	}
-	var firsts, accounted []choice
-	for _, t := range trials {
-		candidates, err := t.translate(c)
-		if err != nil {
-			return err
-		}
-		if candidates == nil {
-			continue
-		}
-		first := candidates[0]
-		right := t.isRight(first)
-		verdict := choice{{first.ConfidenceFeatures, right}, {nil, !right}}
-		firsts = append(firsts, verdict)
-		if first.Gaps == nil { // any other has confidence 0
-			accounted = append(accounted, verdict)
-		}
+	firsts, err := firstReadings(trials, c)
+	if err != nil {
+		return err
 	}
-	c.Confidence = fit(accounted)
+	tunedFirsts, err := firstReadings(tunedTrials, c)
+	if err != nil {
+		return err
+	}
+	c.Confidence = fit(withoutGaps(firsts))
+	maps.Copy(c.Confidence, fitTuned(c.Confidence, withoutGaps(tunedFirsts)))
 	reportRanking(report, trials, firsts)
-	reportBands(report, c, accounted)
+	reportBands(report, "built-in", c, withoutGaps(firsts))
+	if tunedFirsts != nil {
+		reportBands(report, "tuned", c, withoutGaps(tunedFirsts))
+	}
 	text, err := json.MarshalIndent(c, "", "  ")
 	if err != nil {
 		return err
 	}
 	return os.WriteFile(o.Out, append(text, '\n'), 0o644)
+}
+
+// firstReadings ranks each trial anew, and gives the choice between its first reading being right and being wrong.
+func firstReadings(trials []trial, c *engine.Calibration) (firsts []choice, err error) {
+	for _, t := range trials {
+		candidates, err := t.translate(c)
+		if err != nil {
+			return nil, err
+		}
+		if candidates != nil {
+			right := t.isRight(candidates[0])
+			firsts = append(firsts, choice{{features: candidates[0].ConfidenceFeatures, right: right}, {right: !right}})
+		}
+	}
+	return firsts, nil
+}
+
+// withoutGaps leaves out the readings whose confidence is 0 whatever the fit.
+func withoutGaps(firsts []choice) []choice {
+	return slices.DeleteFunc(slices.Clone(firsts), func(first choice) bool { return first[0].features["gaps"] > 0 })
+}
+
+// onLearnedDatabases returns the questions that a tuned model would answer.
+func (o Calibration) onLearnedDatabases(questions []dataset.Row) ([]dataset.Row, error) {
+	isTuned := map[string]bool{}
+	for _, path := range o.Learned {
+		file, err := learned.Read(path)
+		if err != nil {
+			return nil, err
+		}
+		isTuned[file.Database] = len(file.Weights) > 0
+	}
+	return slices.DeleteFunc(slices.Clone(questions), func(row dataset.Row) bool { return !isTuned[row.DB] }), nil
 }
 
 func (o Calibration) questions() ([]dataset.Row, error) {
@@ -102,6 +140,19 @@ func (o Calibration) questions() ([]dataset.Row, error) {
 		all = append(all, more...)
 	}
 	return all, nil
+}
+
+func (a *asker) tryAll(ctx context.Context, questions []dataset.Row) (trials []trial, err error) {
+	for _, row := range questions {
+		t, err := a.try(ctx, row)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %q: %w", row.DB, row.Question, err)
+		}
+		if t != nil {
+			trials = append(trials, *t)
+		}
+	}
+	return trials, nil
 }
 
 // try returns nil for a question that cannot be judged, or that gets no reading.
@@ -137,11 +188,22 @@ func fitRanking(trials []trial) engine.Features {
 	for _, t := range trials {
 		var c choice
 		for _, r := range t.candidates {
-			c = append(c, option{r.RankingFeatures, t.isRight(r)})
+			c = append(c, option{features: r.RankingFeatures, right: t.isRight(r)})
 		}
 		if slices.ContainsFunc(c, func(o option) bool { return o.right }) {
 			choices = append(choices, c)
 		}
+	}
+	return fit(choices)
+}
+
+// fitTuned fits how far a tuned model's log odds lie below those that the built-in one's weights give.
+func fitTuned(builtIn engine.Features, firsts []choice) engine.Features {
+	var choices []choice
+	for _, first := range firsts {
+		all := first[0].features
+		own := engine.Features{"tuned": all["tuned"], "tuned certainty": all["tuned certainty"]}
+		choices = append(choices, choice{{features: own, right: first[0].right, offset: builtIn.Dot(all)}, first[1]})
 	}
 	return fit(choices)
 }
@@ -168,7 +230,7 @@ func reportRanking(w io.Writer, trials []trial, firsts []choice) {
 		len(trials), decoded, ranked, found)
 }
 
-func reportBands(w io.Writer, c *engine.Calibration, firsts []choice) {
+func reportBands(w io.Writer, model string, c *engine.Calibration, firsts []choice) {
 	const bands = 5
 	var all, good [bands]int
 	for _, first := range firsts {
@@ -180,6 +242,6 @@ func reportBands(w io.Writer, c *engine.Calibration, firsts []choice) {
 	}
 	for band := range bands {
 		from, to := float64(band)/bands, float64(band+1)/bands
-		fmt.Fprintf(w, "confidence %.1f to %.1f: %d right of %d\n", from, to, good[band], all[band])
+		fmt.Fprintf(w, "%s, confidence %.1f to %.1f: %d right of %d\n", model, from, to, good[band], all[band])
 	}
 }

@@ -14,6 +14,7 @@ type choice []option
 type option struct {
 	features engine.Features
 	right    bool
+	offset   float64 // the log odds that are fixed already
 }
 
 // fit finds the weights under which a softmax over each choice gives the right
@@ -64,6 +65,7 @@ func (c choice) addGradient(gradient []float64, vectors [][]float64, weights []f
 	odds := make([]float64, len(c))
 	var all, right float64
 	for i, vector := range vectors {
+		odds[i] = c[i].offset
 		for k, value := range vector {
 			odds[i] += weights[k] * value
 		}

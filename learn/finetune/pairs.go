@@ -3,6 +3,7 @@ package finetune
 import (
 	"context"
 	"hash/crc32"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -191,9 +192,11 @@ func unanswerable(ctx context.Context, index *engine.Schema) *source {
 	return s
 }
 
-// general takes the pairs that were written for the generator's own schemas. Without them the model
+// general takes some of the pairs that were written for the generator's own schemas. Without them the model
 // would forget how people write, since this schema's pairs are nearly all generated.
 func general(ctx context.Context) *source {
+	const pairsEach = 8
+	rng := rand.New(rand.NewPCG(seed, 0))
 	s := &source{name: "general", weight: 40}
 	written := synth.Written()
 	for _, db := range synth.PlainSchemas() {
@@ -201,10 +204,12 @@ func general(ctx context.Context) *source {
 			return s
 		}
 		index := train.Prepare(db)
-		for n, w := range written[db.Name] {
+		pairs := slices.DeleteFunc(written[db.Name], func(w synth.Pair) bool { return w.SQL == "" })
+		rng.Shuffle(len(pairs), func(i, j int) { pairs[i], pairs[j] = pairs[j], pairs[i] })
+		for n, w := range pairs[:min(pairsEach, len(pairs))] {
 			s.offered++
-			p, ok := newPair(train.Pair{Schema: index, Question: w.Question, SQL: w.SQL})
-			if ok && n == 0 {
+			p, ok := newPair(train.Pair{Schema: index, Question: w.Question, SQL: w.SQL, Spoken: w.Values})
+			if ok && n == 0 && len(s.heldBack) < maxHeldBack {
 				s.heldBack = append(s.heldBack, p)
 			} else if ok {
 				s.add(p, "")

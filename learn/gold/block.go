@@ -48,8 +48,12 @@ func (c *converter) readBlock(given *query.Block, outer *block) *block {
 }
 
 func (b *block) readClauses(given *query.Block) {
-	tests := slices.Concat(b.readFrom(given.Sources, false), query.Conjuncts(given.Where))
-	tests = slices.DeleteFunc(tests, b.readJoin)
+	tests := slices.DeleteFunc(b.readFrom(given.Sources, false), b.readJoin)
+	for _, test := range query.Conjuncts(given.Where) {
+		if b.comparesJoined(test) || !b.readJoin(test) {
+			tests = append(tests, test)
+		}
+	}
 	if b.err != nil {
 		return
 	}

@@ -15,7 +15,8 @@ type source struct {
 	via      *schema.Ref // the key that reaches it, where that has to be said
 	parent   bool        // joined as the "one" side
 	joins    int
-	optional bool // the right side of a LEFT JOIN
+	partner  *source // leads to the root of those that it is joined to
+	optional bool    // the right side of a LEFT JOIN
 }
 
 // readFrom gathers the sources, and returns the conjuncts of their ON clauses.
@@ -71,6 +72,31 @@ func (b *block) readJoin(test *query.Expr) bool {
 		b.readOtherJoin(left, right)
 }
 
+// comparesJoined reports whether a test is of two sources that are joined already, and so picks rows:
+// a sender's city that is the recipient's.
+func (b *block) comparesJoined(test *query.Expr) bool {
+	if test.Kind != query.Test || test.Op != "=" {
+		return false
+	}
+	left, _ := b.find(test.Args[0])
+	right, _ := b.find(test.Args[1])
+	return left != nil && right != nil && left.root() == right.root()
+}
+
+// root is the same for all sources that are joined.
+func (s *source) root() *source {
+	for s.partner != nil {
+		s = s.partner
+	}
+	return s
+}
+
+func (s *source) joinTo(other *source) {
+	if root := s.root(); root != other.root() {
+		root.partner = other
+	}
+}
+
 func (b *block) readCorrelation(own, other *query.Expr) bool {
 	child, from := b.find(own)
 	sibling, _ := b.find(other)
@@ -95,6 +121,7 @@ func (b *block) readKeyJoin(foreign, primary *query.Expr) bool {
 	if !ok {
 		return false
 	}
+	child.joinTo(parent)
 	child.joins++
 	parent.joins++
 	parent.parent = true
@@ -111,6 +138,7 @@ func (b *block) readOtherJoin(x, y *query.Expr) bool {
 		return false
 	}
 	// No key promises a partner, so the join filters, and neither side is idle.
+	left.joinTo(right)
 	left.joins += 2
 	right.joins += 2
 	if b.IsUnique(leftColumn) {

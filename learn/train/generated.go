@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	inventedWeight, borrowedWeight, applicationWeight = 26, 8, 2
+	inventedWeight, borrowedWeight, applicationWeight = 18, 5, 1
 	generatedWeight                                   = inventedWeight + borrowedWeight + applicationWeight
-	unanswerableWeight                                = 1.5
+	unanswerableWeight                                = 1
 
 	pairsEach = 60 // from one spelling of a schema
 	// Unanswerable questions are slow to make, so only one spelling in so many gives some.

@@ -19,15 +19,15 @@ var sources = []struct {
 	weight float64
 	files  []string
 }{
-	{"Spider", 19, []string{"spider/train.jsonl"}},
+	{"Spider", 11, []string{"spider/train.jsonl"}},
 	{"Spider's other sets", 1, []string{"spider/train-others.jsonl"}},
-	{"Spider-Syn", 6, []string{"more-questions/spider-syn-train.jsonl"}},
-	{"SParC and CoSQL", 4.5, []string{"more-questions/sparc-first-turns.jsonl", "more-questions/cosql-first-turns.jsonl"}},
-	{"BIRD", 7, []string{"more-questions/bird-train.jsonl"}},
-	{"Gretel", 3, []string{"more-questions/gretel.jsonl"}},
+	{"Spider-Syn", 3.5, []string{"more-questions/spider-syn-train.jsonl"}},
+	{"SParC and CoSQL", 3, []string{"more-questions/sparc-first-turns.jsonl", "more-questions/cosql-first-turns.jsonl"}},
+	{"BIRD", 6, []string{"more-questions/bird-train.jsonl"}},
+	{"Gretel", 2, []string{"more-questions/gretel.jsonl"}},
 }
 
-const analyticWeight, naturalWeight = 0.5, 22
+const analyticWeight, naturalWeight = 0.5, 48
 
 // publicSchema is a schema that has questions written for it.
 type publicSchema struct {
@@ -118,32 +118,46 @@ func (l *loader) addNatural() {
 	written := synth.Written()
 	for _, db := range synth.PlainSchemas() {
 		for _, p := range written[db.Name] {
-			set.Pairs = append(set.Pairs, l.pairOf(db, dataset.Row{Question: p.Question, Query: p.SQL}))
+			sampleLiterals(db, p.SQL)
+		}
+		for _, p := range written[db.Name] {
+			pair := l.pairOf(db, dataset.Row{Question: p.Question, Query: p.SQL})
+			pair.Spoken = p.Values
+			set.Pairs = append(set.Pairs, pair)
 		}
 		delete(l.public, db) // it is not one to borrow
 	}
 	l.Sets = append(l.Sets, set)
 }
 
-// sampleLiterals stands in for the rows that a data set lacks, with the values that its queries look for.
+// sampleLiterals stands in for the rows that a schema lacks, with the values that its queries look for.
 func sampleLiterals(db *schema.Database, sql string) {
 	s := sqltext.Scan(sql, sqltext.Dialect{})
 	for i := range s.Tokens {
 		if !s.IsName(i) || !s.Is(i+1, "=") || s.Kind(i+2) != sqltext.String || s.Name(i+2) == "" {
 			continue
 		}
-		name := s.Name(i)
 		value := s.Name(i + 2)
+		var open []*schema.Column
+		isKnown := false
 		for t := range db.Tables {
 			table := &db.Tables[t]
-			c := table.FindColumn(name)
-			if c < 0 || table.Rows > 0 || !strings.Contains(strings.ToLower(sql), strings.ToLower(table.Name)) {
+			c := table.FindColumn(s.Name(i))
+			if c < 0 || !strings.Contains(strings.ToLower(sql), strings.ToLower(table.Name)) {
 				continue
 			}
-			if column := &table.Columns[c]; column.Class == schema.Text && !slices.Contains(column.Values, value) {
-				column.Values = append(column.Values, value)
-				column.Complete = false
+			column := &table.Columns[c]
+			isKnown = isKnown || slices.Contains(column.Values, value)
+			if column.Class == schema.Text && (table.Rows == 0 || !column.Complete) {
+				open = append(open, column)
 			}
+		}
+		if isKnown {
+			continue
+		}
+		for _, column := range open {
+			column.Values = append(slices.Clip(column.Values), value)
+			column.Complete = false
 		}
 	}
 }

@@ -18,13 +18,13 @@ type Options struct {
 	Out       string
 }
 
-// DefaultOptions returns a run from scratch of 320,000 examples, which takes about an hour and a half on one core.
+// DefaultOptions returns a run from scratch of 985,600 examples, which takes about three hours on one core.
 func DefaultOptions() Options {
-	schedule := Schedule(2500)
+	schedule := Schedule(7700)
 	schedule.Batch = 128
 	schedule.Warmup = 60
-	schedule.LearningRate = 0.0025
-	return Options{Run: model.Run{Schedule: schedule, Seed: 1}, Generated: 120_000}
+	schedule.LearningRate = 0.0022
+	return Options{Run: model.Run{Schedule: schedule, Seed: 1}, Generated: 150_000}
 }
 
 // Run trains a model on the whole corpus, and saves its weights.

@@ -18,7 +18,6 @@ import (
 	"sqlgloss/nl2sql/link"
 	"sqlgloss/nl2sql/question"
 	"sqlgloss/nl2sql/render"
-	"sqlgloss/nl2sql/schema"
 )
 
 // Pair is a question about a schema, and its SQL.
@@ -48,7 +47,7 @@ func Schedule(steps int) model.Schedule {
 // NewModel returns an untrained model. Only words that are used of many
 // databases get an embedding of their own, so that it cannot memorise schemas.
 func NewModel(seed uint64, sets ...Set) *engine.Model {
-	const size, minDatabases, mostPairs = 640, 24, 60_000
+	const size, minDatabases, mostPairs = 1400, 20, 60_000
 	databases := map[string]map[string]bool{}
 	for _, set := range sets {
 		for _, pair := range set.Pairs[:min(mostPairs, len(set.Pairs))] {
@@ -108,86 +107,6 @@ func (p Pair) Lesson() (*Lesson, error) {
 		return nil, fmt.Errorf("render: %w", err)
 	}
 	return &Lesson{links, query}, nil
-}
-
-// example shows the network a random part of the schema that holds all that the query needs.
-func (l *Lesson) example(vocabulary link.Vocabulary, rng *rand.Rand) transformer.Example {
-	var actions []grammar.Action
-	if l.Query != nil {
-		actions = l.Query.Actions()
-	}
-	scores := l.Links.Relevance()
-	for i := range scores {
-		scores[i] += 0.5 * float32(rng.NormFloat64())
-	}
-	for _, a := range actions {
-		if r, ok := link.Target(a); ok {
-			l.Links.Require(scores, r)
-		}
-	}
-	limit := 18 + rng.IntN(20)
-	if rng.IntN(12) == 0 {
-		limit *= 2
-	}
-	refs := l.Links.Choose(scores, limit)
-	noise := link.Noise{Rand: rng, Words: 0.06, Links: 0.05, LowerCase: rng.IntN(4) == 0, NoValues: rng.IntN(15) == 0}
-	if rng.Float64() < withheldShare {
-		if rest := l.withhold(refs, actions, rng); rest != nil {
-			refs, actions = rest, nil
-		}
-	}
-	in := l.Links.Input(refs, vocabulary, noise)
-	if actions == nil {
-		return transformer.Example{Input: in.Input, Target: []int32{int32(grammar.End)}}
-	}
-	e := transformer.Example{Input: in.Input, Used: make([]int8, len(in.Items))}
-	first := -1 // of the value that is being written
-	for _, a := range actions {
-		e.Target = append(e.Target, in.Token(a))
-		if r, ok := link.Target(a); ok {
-			e.Used[in.Words+slices.Index(in.Refs, r)] = 1
-			r.Column = -1
-			e.Used[in.Words+slices.Index(in.Refs, r)] = 1
-		} else if a.Symbol == grammar.Value && first < 0 {
-			first = a.Word
-		} else if a.Symbol == grammar.Value {
-			for word := first; word <= a.Word; word++ {
-				e.Used[word] = 1
-			}
-			first = -1
-		}
-	}
-	e.Target = append(e.Target, int32(grammar.End))
-	return e
-}
-
-// withheldShare is how often an example loses something that it needs, and must then be declined.
-const withheldShare = 0.06
-
-// withhold removes a column that the question names and the query needs, with
-// all that the same words could mean instead. It returns nil if there is none.
-func (l *Lesson) withhold(refs []schema.Ref, actions []grammar.Action, rng *rand.Rand) []schema.Ref {
-	for _, i := range rng.Perm(len(actions)) {
-		needed, ok := link.Target(actions[i])
-		if !ok || l.Links.Best(needed) != link.IsName || needed.Column >= 0 && l.Links.Index.IsLabel(needed) {
-			continue
-		}
-		named := func(r schema.Ref) bool {
-			for token := range l.Links.Tokens {
-				if l.Links.Strength(token, needed) == link.IsName && l.Links.Strength(token, r) >= link.InName {
-					return true
-				}
-			}
-			return false
-		}
-		rest := slices.DeleteFunc(slices.Clone(refs), func(r schema.Ref) bool {
-			return named(r) || named(schema.Ref{Table: r.Table, Column: -1})
-		})
-		if len(rest) > len(refs)/3 {
-			return rest
-		}
-	}
-	return nil
 }
 
 // Fit trains m in place. Pairs that the grammar cannot express are passed over.

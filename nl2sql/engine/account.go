@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,57 +10,6 @@ import (
 	"sqlgloss/nl2sql/question"
 	"sqlgloss/nl2sql/schema"
 )
-
-// A Gap is wording that could change the answer, and that a query does not account for.
-// A query with a gap has confidence 0: the network is just as sure when it overlooks a word.
-type Gap struct {
-	Words   string
-	Unknown bool     // nothing in the schema matches the words; else the query makes no use of them
-	Nearest []string // for unknown words, the names that come closest
-	Column  string   // set if they were taken for a value of this column, which lacks it
-
-	span question.Span
-}
-
-func (g Gap) String() string {
-	switch {
-	case g.Column != "":
-		return fmt.Sprintf("%s does not hold %q", g.Column, g.Words)
-	case g.Unknown && g.Nearest != nil:
-		return fmt.Sprintf("nothing in this database matches %q (nearest: %s)", g.Words, strings.Join(g.Nearest, ", "))
-	case g.Unknown:
-		return fmt.Sprintf("nothing in this database matches %q", g.Words)
-	}
-	return fmt.Sprintf("found no use for %q", g.Words)
-}
-
-// account holds each word of the question against a reading, and returns those that it leaves open.
-func (b *beam) account(r *reading, u usage) []Gap {
-	l := b.links
-	var gaps []Gap
-	open := func(span question.Span, unknown bool) {
-		for i, g := range gaps {
-			if g.span.First <= span.Last+1 && span.First <= g.span.Last+1 && g.Unknown == unknown {
-				gaps[i].span = question.Span{First: min(g.span.First, span.First), Last: max(g.span.Last, span.Last)}
-				return
-			}
-		}
-		gaps = append(gaps, Gap{Unknown: unknown, span: span})
-	}
-	for i := range l.Tokens {
-		if !b.isAccounted(r, u, i) {
-			open(question.Span{First: i, Last: i}, l.Tokens[i].Kind == question.Word && l.Strongest(i) < link.Similar)
-		}
-	}
-	for _, span := range b.unmetDemands(r, u) {
-		open(span, false)
-	}
-	slices.SortStableFunc(gaps, func(a, b Gap) int { return a.span.First - b.span.First })
-	for i := range gaps {
-		gaps[i].Words = l.Source(gaps[i].span)
-	}
-	return gaps
-}
 
 // isAccounted reports whether a token is a value of the query, names something in it, or cannot change the answer.
 // The words that say how to query are judged apart, by unmetDemands.

@@ -36,7 +36,7 @@ var demands = func() map[string]demand {
 	add("moving rolling trailing", before("average avg mean", needs(grammar.Moving)))
 	add("previous prior preceding", before("year quarter month week day", (*beam).looksBack))
 	add("own", (*beam).comparesWithOwn)
-	add("percent percentage share proportion fraction", (*beam).hasShare)
+	add("% percent percentage share proportion fraction", (*beam).hasShare)
 	add("ratio", needs(grammar.Divide, grammar.Percent, grammar.Share))
 	add("difference minus", needs(grammar.Subtract, grammar.Change, grammar.Growth, grammar.Rise,
 		grammar.DaysBetween, grammar.MonthsBetween, grammar.YearsBetween,
@@ -63,7 +63,8 @@ var demands = func() map[string]demand {
 func (b *beam) unmetDemands(r *reading, u usage) (spans []question.Span) {
 	l := b.links
 	for i, token := range l.Tokens {
-		if u.inValue[i] || token.Kind != question.Word || u.strength(l, i) >= link.InName && !b.opensMeasure(i) {
+		isWord := token.Kind == question.Word || token.Word == "%"
+		if u.inValue[i] || !isWord || u.strength(l, i) >= link.InName && !b.opensMeasure(i) {
 			continue
 		}
 		span := question.Span{First: i, Last: i}

@@ -41,7 +41,7 @@ func TestQuestions(t *testing.T) {
 			switch {
 			case err != nil:
 				return "refused: " + err.Error()
-			case translation.Candidates[0].Confidence < 0.6: // the proxy's default
+			case translation.Candidates[0].Confidence < 0.7: // the proxy's default
 				return "refused: " + translation.Candidates[0].Doubt()
 			}
 			return translation.Candidates[0].SQL

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +15,7 @@ func beamOf(t *testing.T, shop *Schema, text, sql string) *beam {
 	t.Helper()
 	b := &beam{links: shop.Link(question.Parse(text))}
 	b.refs = b.links.Choose(b.links.Relevance(), wideItems)
+	b.matters = slices.Repeat([]float32{1}, len(b.links.Tokens))
 	query, err := gold.Convert(b.links, sql, nil)
 	if err != nil {
 		t.Fatalf("%s: %v", sql, err)
@@ -114,53 +116,6 @@ func TestCodeSettlesTheFactorBetweenKnownUnits(t *testing.T) {
 		{"weight over 60", "SELECT weight_grams / 60 FROM products", "weight_grams / 60"},
 	} {
 		if got := beamOf(t, shop, c.text, c.sql).readings[0].SQL; !strings.Contains(got, c.want) {
-			t.Errorf("%s: %s", c.text, got)
-		}
-	}
-}
-
-func TestAColumnThatEveryTableRepeatsIsReadWhereTheRowsAre(t *testing.T) {
-	shop := Prepare(shoptest.Schema(t, `
-		CREATE TABLE bins (depot CHAR(3), product_id INT, PRIMARY KEY (depot, product_id),
-			FOREIGN KEY (product_id) REFERENCES products (id));
-		CREATE TABLE recalls (id INT PRIMARY KEY, depot CHAR(3), product_id INT,
-			FOREIGN KEY (product_id) REFERENCES products (id));`))
-	b := beamOf(t, shop, "number of recalls for each depot", "SELECT depot, COUNT(*) FROM recalls GROUP BY depot")
-	right := b.readings[0]
-	wrong := right.written.Clone()
-	namesake, _ := shop.Find("bins", "depot")
-	wrong.Select[0].Ref, wrong.Group[0].Ref = namesake, namesake
-	b.useOwnNamesake(wrong)
-	if got := b.newReading(wrong); got == nil || got.SQL != right.SQL {
-		t.Errorf("got %+v", got)
-	}
-}
-
-func TestWhatHasOneRightAnswerIsSettled(t *testing.T) {
-	shop := Prepare(shoptest.Schema(t, `CREATE TABLE customer_notes (id INT PRIMARY KEY, customer_id INT, body TEXT,
-		FOREIGN KEY (customer_id) REFERENCES customers (id));`))
-	const in2021, in2022 = "SUM(CASE WHEN placed = PERIOD('2021') THEN total END)",
-		"SUM(CASE WHEN placed = PERIOD('2022') THEN total END)"
-	const notes = "FROM orders JOIN customers ON orders.customer_id = customers.id " +
-		"JOIN customer_notes ON customer_notes.customer_id = customers.id"
-	for _, c := range []struct{ text, wrong, right string }{
-		{
-			"growth of the total, 2022 on 2021",
-			"PERCENT_RISE(" + in2021 + ", " + in2022 + ") FROM orders",
-			"PERCENT_RISE(" + in2022 + ", " + in2021 + ") FROM orders",
-		},
-		{
-			"distinct customers by order status",
-			"status, COUNT(DISTINCT customer_notes.customer_id) " + notes + " GROUP BY status",
-			"",
-		},
-	} {
-		b := beamOf(t, shop, c.text, "SELECT "+c.wrong)
-		query := b.readings[0].written.Clone()
-		b.settle(query)
-		got := b.newReading(query).SQL
-		isAsRight := c.right == "" || got == beamOf(t, shop, c.text, "SELECT "+c.right).readings[0].SQL
-		if got == b.readings[0].SQL || !isAsRight || strings.Contains(got, "customer_notes") {
 			t.Errorf("%s: %s", c.text, got)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 
 // InputVersion numbers the meaning of the model's features, relations and symbols. Raise it with any change that
 // would make older weights misread them. A new feature or symbol is no such change: weights name theirs.
-const InputVersion = "3"
+const InputVersion = "4"
 
 //go:embed weights.safetensors
 var shippedWeights []byte
@@ -24,6 +24,8 @@ var shippedWeights []byte
 type Model struct {
 	Network    *transformer.Network
 	Vocabulary link.Vocabulary
+	// IsTuned marks one that was trained further on one database. That makes it surer than it makes it right.
+	IsTuned bool
 }
 
 // Load reads the weights that a Model's Network saved.
@@ -54,7 +56,7 @@ func NewModel(network *transformer.Network, commonWords []string) *Model {
 	network.Notes["vocabulary"] = strings.Join(commonWords, " ")
 	network.Notes["symbols"] = strings.Join(grammar.Names(), " ")
 	network.Notes["features"] = strings.Join(link.FeatureNames(commonWords), " ")
-	return &Model{network, link.NewVocabulary(commonWords)}
+	return &Model{Network: network, Vocabulary: link.NewVocabulary(commonWords)}
 }
 
 func placesIn(known, names []string) []int {

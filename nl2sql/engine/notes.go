@@ -18,7 +18,7 @@ func (b *beam) notes(r *reading) []string {
 	u := b.usageOf(r)
 	var notes []string
 	for _, note := range slices.Concat(b.wordNotes(r, u), b.dateNotes(u), b.keyNotes(r), b.deletionNotes(r, u),
-		b.moneyNotes(r), monthNotes(r), b.prefaceNotes()) {
+		b.moneyNotes(r), monthNotes(r), b.prefaceNotes(), excuseNotes(r)) {
 		if !slices.Contains(notes, note) {
 			notes = append(notes, note)
 		}
@@ -158,6 +158,14 @@ func (b *beam) prefaceNotes() []string {
 		return nil
 	}
 	return []string{"What stands before the question is taken as background, and picks no rows."}
+}
+
+// excuseNotes quote nothing either.
+func excuseNotes(r *reading) []string {
+	if r.excused == nil {
+		return nil
+	}
+	return []string{"Some words have no part of their own in the query: they are taken for a paraphrase, or for background."}
 }
 
 func monthNotes(r *reading) []string {

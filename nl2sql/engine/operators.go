@@ -22,7 +22,7 @@ const (
 // operatorWords are the words that an operator accounts for, wherever a query has it.
 var operatorWords = map[grammar.Symbol]map[string]bool{
 	grammar.Median:     set("median middle"),
-	grammar.Percentile: set("percentile"),
+	grammar.Percentile: set("percentile p"),
 	grammar.Running:    set("running cumulative cumulatively accumulated tally builds add adds up over"),
 	grammar.Moving:     set("moving rolling trailing smooth smoothed over window"),
 	grammar.Change:     set(seriesWords),
@@ -151,4 +151,9 @@ func (b *beam) totalsWhatFollows(r *reading, token int) bool {
 		}
 	}
 	return b.measuresWhatFollows(r, token)
+}
+
+func (b *beam) isPeriodBefore(token int) bool {
+	words := strings.Fields(b.wordAt(token))
+	return len(words) > 1 && slices.Contains([]string{"previous", "prior", "preceding"}, words[len(words)-2])
 }

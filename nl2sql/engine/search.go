@@ -31,15 +31,18 @@ type beam struct {
 	asides   []aside
 	refs     []schema.Ref           // the part of the schema that was considered, the most relevant first
 	use      map[schema.Ref]float64 // the encoder's probability that the query needs each of refs
+	matters  []float32              // by token, the encoder's probability that the right query accounts for it
 	refusal  float64                // the model's probability that the schema cannot answer
+	isTuned  bool                   // the model is
 }
 
 // reading is one query that the question may mean.
 type reading struct {
 	*render.Statement
-	written     *grammar.Query // by the network, or as completed
+	written     *grammar.Query // by the network
 	query       *grammar.Query // that, with the question's asides
 	gaps        []Gap
+	excused     []int   // open tokens that the encoder expects the right query to leave open too
 	probability float64 // the model's, given that the schema can answer
 	outcome     Outcome
 	coverage
@@ -51,7 +54,7 @@ func (m *Model) search(links *link.Links, asides []aside, width int) (*beam, err
 	if err != nil {
 		return nil, err
 	}
-	b := &beam{links: links, asides: asides, use: map[schema.Ref]float64{}}
+	b := &beam{links: links, asides: asides, use: map[schema.Ref]float64{}, isTuned: m.IsTuned}
 	b.noteUse(in, encoding)
 	if len(in.Refs) > narrowItems+narrowItems/5 {
 		for i, r := range in.Refs {
@@ -68,7 +71,6 @@ func (m *Model) search(links *link.Links, asides []aside, width int) (*beam, err
 	if len(b.readings) == 0 {
 		b.decode(encoding, model.Beam{Width: width, MaxLength: MaxActions, Grammar: &prefix{in: in}})
 	}
-	b.complete()
 	return b, nil
 }
 
@@ -82,7 +84,7 @@ func (b *beam) decode(encoding *transformer.Encoding, search model.Beam) {
 			actions[i] = in.Action(token)
 		}
 		if query, err := grammar.Parse(actions); err == nil {
-			b.settle(query)
+			b.useOwnRevenue(query)
 			b.add(query, math.Exp(float64(c.Score-c.LogProbs[0])))
 		}
 	}
@@ -95,6 +97,7 @@ func (m *Model) read(links *link.Links, scores link.Relevance, limit int) (*link
 }
 
 func (b *beam) noteUse(in *link.Input, encoding *transformer.Encoding) {
+	b.matters = encoding.Used[:in.Words]
 	for i, r := range in.Refs {
 		if _, noted := b.use[r]; !noted {
 			b.refs = append(b.refs, r)
@@ -104,20 +107,17 @@ func (b *beam) noteUse(in *link.Input, encoding *transformer.Encoding) {
 	slices.SortStableFunc(b.refs, func(x, y schema.Ref) int { return cmp.Compare(b.use[y], b.use[x]) })
 }
 
-// add keeps a query if it can be rendered.
+// add keeps a query if it can be rendered. Trees that give the same SQL are one reading.
 func (b *beam) add(query *grammar.Query, probability float64) {
-	if r := b.newReading(query); r != nil {
-		r.probability = probability
-		b.keep(r)
-	}
-}
-
-// keep adds a reading. Trees that give the same SQL are one.
-func (b *beam) keep(r *reading) {
-	if i := slices.IndexFunc(b.readings, func(other *reading) bool { return other.SQL == r.SQL }); i >= 0 {
-		b.readings[i].probability += r.probability
+	r := b.newReading(query)
+	if r == nil {
 		return
 	}
+	if i := slices.IndexFunc(b.readings, func(other *reading) bool { return other.SQL == r.SQL }); i >= 0 {
+		b.readings[i].probability += probability
+		return
+	}
+	r.probability = probability
 	b.readings = append(b.readings, r)
 }
 
@@ -130,7 +130,7 @@ func (b *beam) newReading(written *grammar.Query) *reading {
 	r := &reading{Statement: statement, written: written, query: written}
 	u := b.usageOf(r)
 	r.coverage = b.cover(r, u)
-	r.gaps = b.account(r, u)
+	b.account(r, u)
 	for _, a := range b.asides {
 		query := r.query.Clone()
 		if a.apply(b, query) {

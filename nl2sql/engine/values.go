@@ -10,7 +10,7 @@ import (
 	"sqlgloss/nl2sql/schema"
 )
 
-// likely is how many of the model's first readings are completed, or have their values looked up.
+// likely is how many of the model's first readings have their values looked up.
 const likely = 3
 
 // textTests visits the tests of a column against one text of the question.

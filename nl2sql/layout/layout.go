@@ -144,9 +144,13 @@ func (l *Layout) IsReferenced(r schema.Ref) bool {
 // IsAmbiguous reports whether naming an edge's two tables does not name the
 // edge. Of two keys in opposite directions, such as a person's department and a
 // department's manager, the one without a role goes without saying.
+// So does a table of pairs beside a key with a role: a club's members, and its founder.
 func (l *Layout) IsAmbiguous(edge int) bool {
 	e := l.Edges[edge]
-	return e.Child == e.Parent || slices.ContainsFunc(l.touching[e.Child], func(i int) bool {
+	if e.Child == e.Parent || l.ArePaired(e.Child, e.Parent) && len(l.Role(e)) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(l.touching[e.Child], func(i int) bool {
 		other := l.Edges[i]
 		return other.Parent == e.Parent && other.Child == e.Child && other.Key() != e.Key() ||
 			other.Child == e.Parent && other.Parent == e.Child && len(l.Role(e)) > 0

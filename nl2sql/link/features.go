@@ -16,7 +16,7 @@ var featureGroups = []struct {
 
 const flagNames = `capital upper unknown plural superlative digits fraction small one table view link-table
 has-children has-parents primary foreign ambiguous self-key referenced label part-label money holds-value low high
-age negation time-of-event birth nullable deletion category identifier unit`
+age negation time-of-event birth nullable deletion category identifier unit first-sentence later-sentence asks`
 
 // FeatureNames names the features of a model with these common words. Weights keep the names, so that they still
 // load when a feature is added.

@@ -64,6 +64,9 @@ const (
 	featCategory
 	featIdentifier
 	featUnit
+	featFirstSentence
+	featLaterSentence
+	featAsks
 	featCommon // the first of the common words
 )
 
@@ -101,6 +104,8 @@ const (
 	relParentOf
 	relTwoSteps
 	relTablesApart
+	relEarlierSentence
+	relLaterSentence
 
 	// NumRelations counts the relations.
 	NumRelations
@@ -177,6 +182,7 @@ func (n Noise) drops(chance float64) bool { return n.Rand != nil && n.Rand.Float
 // Input writes the model's input over the chosen tables and columns.
 func (l *Links) Input(refs []schema.Ref, common Vocabulary, noise Noise) *Input {
 	b := inputBuilder{Links: l, common: common, noise: noise, refs: refs, tableAt: map[int]int{}}
+	b.sentences = l.Sentences()
 	b.gatherLinks()
 	in := &Input{Words: len(l.Tokens), Refs: refs}
 	in.Items = b.wordItems()
@@ -194,6 +200,8 @@ type inputBuilder struct {
 	refs    []schema.Ref
 	links   [][]Strength // [ref][token], after noise
 	tableAt map[int]int  // a table's place in refs
+
+	sentences []question.Span // by token
 }
 
 func (b *inputBuilder) gatherLinks() {
@@ -239,6 +247,10 @@ func (b *inputBuilder) wordItems() []transformer.Item {
 		f.add(featKind + int(token.Kind))
 		f.addIf(i < 3, featPosition+i)
 		f.addIf(i == n-1, featPosition+3)
+		sentence := b.sentences[i]
+		f.addIf(sentence.First == 0 && sentence.Last < n-1, featFirstSentence)
+		f.addIf(sentence.First > 0, featLaterSentence)
+		f.addIf(b.Tokens[sentence.Last].Word == "?", featAsks)
 		var toTable, toColumn Strength
 		for at, r := range b.refs {
 			if s := b.links[at][i]; r.Column >= 0 {

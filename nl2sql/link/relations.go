@@ -20,7 +20,7 @@ func (b *inputBuilder) relations() []uint8 {
 	table := make([]uint8, n*n)
 	for i := range words {
 		for j := range words {
-			table[i*n+j] = uint8(relDistance + max(-maxDistance, min(maxDistance, j-i)))
+			table[i*n+j] = uint8(b.wordRelation(i, j))
 		}
 	}
 	kin := b.kinships()
@@ -45,6 +45,17 @@ func (b *inputBuilder) relations() []uint8 {
 		}
 	}
 	return table
+}
+
+// wordRelation gives the distance from one token to another. Of a far one it also says whether a sentence ends between.
+func (b *inputBuilder) wordRelation(from, to int) int {
+	switch sentence := b.sentences[from]; {
+	case to <= from-maxDistance && to < sentence.First:
+		return relEarlierSentence
+	case to >= from+maxDistance && to > sentence.Last:
+		return relLaterSentence
+	}
+	return relDistance + max(-maxDistance, min(maxDistance, to-from))
 }
 
 func (b *inputBuilder) kinships() map[int][]kinship {

@@ -58,6 +58,18 @@ func (q *Question) Source(s Span) string {
 // PartsClauses reports whether a token is a mark that ends a clause, or opens one.
 func (t Token) PartsClauses() bool { return t.Kind == Mark && strings.Contains(",;:.?()", t.Word) }
 
+// Sentences returns, for each token, the sentence that it is part of.
+func (q *Question) Sentences() []Span {
+	var sentences []Span
+	for i, t := range q.Tokens {
+		if i == len(q.Tokens)-1 || t.Kind == Mark && strings.Contains(".?", t.Word) {
+			sentence := Span{First: len(sentences), Last: i}
+			sentences = append(sentences, slices.Repeat([]Span{sentence}, i+1-sentence.First)...)
+		}
+	}
+	return sentences
+}
+
 // Without returns the question less some tokens.
 func (q *Question) Without(s Span) *Question {
 	rest := slices.Clone(q.Tokens)
@@ -80,7 +92,8 @@ var (
 		`\d{1,3}(?:\.\d{1,3}){3}(?:/\d\d?)?\b|` +
 		`\d{4}[-/]\d\d?[-/]\d\d?(?:[ T]\d\d?:\d\d(?::\d\d)?)?|\d\d?/\d\d?/\d{4}|\d{4}-(?:0\d|1[0-2])\b|` +
 		`\d\d?:\d\d(?::\d\d)?)`)
-	operator = regexp.MustCompile(`^(?:[<>!]=|<>|[<>=,;:.?%*/+()&])`)
+	percentile = regexp.MustCompile(`^[pP](?:10|25|50|75|90|95|99)\b`)
+	operator   = regexp.MustCompile(`^(?:[<>!]=|<>|[<>=,;:.?%*/+()&])`)
 )
 
 var closingQuotes = map[rune]string{'"': `"”`, '“': `”"`, '”': `”`, '\'': `'’`, '‘': `’'`, '`': "`'"}
@@ -132,6 +145,10 @@ func (q *Question) scan(at int) int {
 		if end, ok := q.scanNumber(at, m); ok {
 			return end
 		}
+	}
+	if percentile.MatchString(rest) { // its number is a token of its own
+		q.add(Word, at, at+1)
+		return at + 1
 	}
 	if n := wordLength(rest); n > 0 {
 		return q.scanWord(at, at+n)
@@ -198,7 +215,7 @@ func (q *Question) scanNumber(start int, digits string) (next int, ok bool) {
 		q.add(Number, start, end+len(suffix)).Number = multiply(value, magnitudes[lower])
 	case suffix == "M":
 		q.add(Number, start, end+1).Number = multiply(value, 1e6)
-	case strings.Contains(" kg km cm mm mb gb kb ms min mins lb lbs ft mph am pm ", " "+lower+" "):
+	case strings.Contains(" kg km cm mm mb gb kb ms min mins lb lbs ft mph am pm x ", " "+lower+" "):
 		q.add(Number, start, end).Number = value
 		return end, true
 	default:

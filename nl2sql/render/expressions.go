@@ -180,8 +180,15 @@ func (b *block) aggregate(e *grammar.Expr) string {
 		return "COUNT(DISTINCT " + b.expr(arg) + ")"
 	case e.Op == grammar.Min || e.Op == grammar.Max:
 		return e.Op.String() + "(" + b.ordered(arg) + ")"
+	case e.Op != grammar.Count && b.classOf(arg).IsDate():
+		return b.fail("dates cannot be added up")
+	case e.Op != grammar.Count && !b.meetInOneRow(b.measured(e)):
+		return b.fail("the join would pair each row of one table with each of another")
 	case e.Op != grammar.Count:
 		b.expectQuantity(arg)
+		if e.Op == grammar.Sum && b.isRate(quantityOf(arg)) {
+			b.Oddness++ // it lacks the quantity that it is to be multiplied by
+		}
 	case b.derivedName != distinctRows && b.repeats(b.measured(e)...):
 		return b.count(b.countedBy(e), b.expr(arg)+" IS NOT NULL")
 	}
@@ -203,6 +210,11 @@ func (b *block) summand(measure *grammar.Expr) string {
 		return b.fail("%s is no plain sum, so it cannot be split", b.Column(measure.Ref).Name)
 	}
 	return text[s.Tokens[2].End:s.Tokens[last].Start]
+}
+
+// isRate reports a column that gives an amount for each unit of something else, such as rent_per_acre.
+func (b *block) isRate(e *grammar.Expr) bool {
+	return e.Op == grammar.Column && strings.Contains(b.Column(e.Ref).Called(), " per ") && !b.saysAny("per")
 }
 
 func (b *block) expectQuantity(e *grammar.Expr) {

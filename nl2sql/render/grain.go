@@ -109,6 +109,11 @@ func (b *block) finest(sources []*source) *source {
 	return nil
 }
 
+// meetInOneRow reports whether a row of some source determines a row of each of these.
+func (b *block) meetInOneRow(sources []*source) bool {
+	return slices.ContainsFunc(b.sources, func(s *source) bool { return b.finest(append(slices.Clip(sources), s)) != nil })
+}
+
 // isRow reports the result of a condition that only tells whether a row counts.
 func isRow(e *grammar.Expr) bool { return e.Op == grammar.Table || e.Op.IsConstant() }
 

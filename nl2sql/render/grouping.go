@@ -45,6 +45,7 @@ func (b *block) groupBy(shown []*grammar.Expr) []string {
 		add(sort.By, false)
 	}
 	add(b.q.Each, false)
+	add(b.q.Having, true)
 	return list
 }
 

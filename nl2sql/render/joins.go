@@ -70,12 +70,24 @@ func (b *block) join(subject int) {
 	b.qualified = b.qualified || len(b.sources) > 1
 }
 
-// spokes returns the measured tables that have a key of their own to the table that is grouped by.
-func (b *block) spokes() (spokes []int) {
+// facts returns the tables that a block lists, totals or sorts by. Where they have keys to the others, they join them.
+func (b *block) facts() []int {
+	facts := &grammar.Query{Tables: b.q.Tables, Order: b.q.Order}
+	b.q.Walk(func(e *grammar.Expr) {
+		if e.Op.IsAggregate() {
+			facts.Select = append(facts.Select, e)
+		}
+	})
+	return facts.Reads()
+}
+
+// spokes returns the table that is grouped by, and the measured tables that have a key of their own to it.
+func (b *block) spokes() (hub int, spokes []int) {
 	grouped := (&grammar.Query{Group: b.q.Group}).Reads()
 	if len(grouped) != 1 {
-		return nil
+		return -1, nil
 	}
+	hub = grouped[0]
 	var measured []int
 	b.q.Walk(func(e *grammar.Expr) {
 		if !e.Op.IsAggregate() {
@@ -86,12 +98,12 @@ func (b *block) spokes() (spokes []int) {
 			measured = append(measured, tables[0])
 		}
 	})
-	for _, i := range b.Touching(grouped[0]) {
-		if e := b.Edges[i]; e.Child != grouped[0] && slices.Contains(measured, e.Child) && len(b.Role(e)) == 0 {
+	for _, i := range b.Touching(hub) {
+		if e := b.Edges[i]; e.Child != hub && slices.Contains(measured, e.Child) && len(b.Role(e)) == 0 {
 			spokes = append(spokes, e.Child)
 		}
 	}
-	return spokes
+	return hub, spokes
 }
 
 func unique(list []int) []int {
@@ -105,14 +117,17 @@ func unique(list []int) []int {
 }
 
 func (b *block) connect(tables, chosen []int) {
-	spokes := b.spokes()
+	hub, spokes := b.spokes()
+	facts := b.facts()
 	steps := b.Connect(tables, func(edge int) float64 {
 		e := &b.Edges[edge]
 		switch {
 		case slices.Contains(chosen, edge):
 			return -0.95
-		case slices.Contains(spokes, e.Child) && slices.Contains(spokes, e.Parent):
+		case slices.Contains(spokes, e.Parent) && (e.Child == hub || slices.Contains(spokes, e.Child)):
 			return 2 // a depot's vans and its trips are each its own, and not the trips of its vans
+		case slices.Contains(facts, e.Child):
+			return b.keyBias(e) - 0.3 // the hours on a project are those of who logged them, and not of its owner
 		}
 		return b.keyBias(e)
 	})
@@ -148,7 +163,7 @@ func (b *block) keyBias(e *layout.Edge) float64 {
 	case len(role) > 0 && b.ArePaired(e.Child, e.Parent):
 		bias += 1.3 // the members of a club are not its founder
 	case len(role) > 0:
-		bias += 0.05
+		bias += 0.2 // more than naming its two tables takes off
 	}
 	return bias
 }

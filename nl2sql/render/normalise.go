@@ -93,6 +93,20 @@ func (r *renderer) hasBareColumn(e *grammar.Expr) bool {
 		slices.ContainsFunc(e.Args, r.hasBareColumn)
 }
 
+// holdsForGroups reports whether e has one value for each group: outside its aggregates, it reads only the row that
+// a group stands for. So a project's costs can be held against its budget.
+func (r *renderer) holdsForGroups(q *grammar.Query, e *grammar.Expr) bool {
+	switch {
+	case !r.hasBareColumn(e):
+		return true
+	case e.Op == grammar.Column:
+		return e.Via == nil && slices.ContainsFunc(q.Group, func(g *grammar.Expr) bool {
+			return g.Op == grammar.Table && g.Via == nil && g.Ref.Table == e.Ref.Table
+		})
+	}
+	return e.Args != nil && !slices.ContainsFunc(e.Args, func(arg *grammar.Expr) bool { return !r.holdsForGroups(q, arg) })
+}
+
 func hasWindow(e *grammar.Expr) bool {
 	return e != nil && (e.Op == grammar.OfTotal || e.Op.IsSeries() || slices.ContainsFunc(e.Args, hasWindow))
 }
@@ -104,7 +118,7 @@ func (r *renderer) checkTotals(q *grammar.Query) {
 		results = append(results, sort.By)
 	}
 	reduced := q.Group == nil && (q.Having != nil || slices.ContainsFunc(results, r.aggregates))
-	if r.hasBareColumn(q.Having) ||
+	if !r.holdsForGroups(q, q.Having) ||
 		reduced && (slices.ContainsFunc(results, r.hasBareColumn) || !slices.ContainsFunc(q.Select, r.aggregates)) {
 		r.fail("a total is mixed with single rows")
 	}
