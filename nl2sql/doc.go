@@ -24,7 +24,7 @@
 // The network's own probability is a poor guide to being right, since it is just as sure when it overlooks a word.
 // So each reading is held against the question afterwards, and it is that evidence which ranks the readings and
 // decides whether to answer at all. A word that could change the answer, and that the query makes no use of, is a
-// refusal whatever the probability.
+// refusal whatever the probability. Which words could not, the encoder has learned from right queries.
 //
 // The guard trusts none of this. Whatever made a statement, be it the network, a person or a larger model, it passes
 // the same allow-list and a trial on the server.

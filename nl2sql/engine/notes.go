@@ -165,7 +165,7 @@ func excuseNotes(r *reading) []string {
 	if r.excused == nil {
 		return nil
 	}
-	return []string{"Some words have no part of their own in the query: they are taken for a paraphrase, or for background."}
+	return []string{"Some words have no part of their own in the query, and are taken for a paraphrase or background."}
 }
 
 func monthNotes(r *reading) []string {

@@ -55,10 +55,6 @@ func holds(e *grammar.Expr, match func(*grammar.Expr) bool) (found bool) {
 	return found
 }
 
-func hasAggregate(e *grammar.Expr) bool {
-	return holds(e, func(e *grammar.Expr) bool { return e.Op.IsAggregate() })
-}
-
 func isColumn(r schema.Ref) func(*grammar.Expr) bool {
 	return func(e *grammar.Expr) bool { return e.Op == grammar.Column && e.Ref == r }
 }
