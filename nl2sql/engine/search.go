@@ -85,6 +85,7 @@ func (b *beam) decode(encoding *transformer.Encoding, search model.Beam) {
 		}
 		if query, err := grammar.Parse(actions); err == nil {
 			b.useOwnRevenue(query)
+			b.countRowsWithCode(query)
 			b.add(query, math.Exp(float64(c.Score-c.LogProbs[0])))
 		}
 	}
