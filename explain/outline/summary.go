@@ -62,7 +62,7 @@ func (b *block) summary() *node {
 // behind returns the block that a summary is about: the one inside a bare SELECT * FROM (...), or else b.
 func (b *block) behind() *block {
 	isBare := b.onlyFilters() && b.conditions == nil && !b.Distinct && b.subject.Block != nil &&
-		len(b.Items) == 1 && b.Items[0].Kind == query.Star
+		len(b.Items) == 1 && isStar(b.Items[0])
 	if !isBare || b.subject.Block.Recursive {
 		return b
 	}
@@ -715,4 +715,5 @@ func (b *block) insertHeadline(level detail) *node {
 	}
 	return rules.New("adds", rows, table)
 }
+
 func isStar(e *query.Expr) bool { return e.Kind == query.Star }

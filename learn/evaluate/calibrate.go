@@ -80,12 +80,13 @@ func Calibrate(ctx context.Context, o Calibration, report io.Writer) error {
 	if err != nil {
 		return err
 	}
-	c.Confidence = fit(withoutGaps(firsts))
-	maps.Copy(c.Confidence, fitTuned(c.Confidence, withoutGaps(tunedFirsts)))
+	accounted, tunedAccounted := withoutGaps(firsts), withoutGaps(tunedFirsts)
+	c.Confidence = fit(accounted)
+	maps.Copy(c.Confidence, fitTuned(c.Confidence, tunedAccounted))
 	reportRanking(report, trials, firsts)
-	reportBands(report, "built-in", c, withoutGaps(firsts))
+	reportBands(report, "built-in", c, accounted)
 	if tunedFirsts != nil {
-		reportBands(report, "tuned", c, withoutGaps(tunedFirsts))
+		reportBands(report, "tuned", c, tunedAccounted)
 	}
 	text, err := json.MarshalIndent(c, "", "  ")
 	if err != nil {

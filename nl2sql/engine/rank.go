@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"sqlgloss/nl2sql/grammar"
-	"sqlgloss/nl2sql/link"
-	"sqlgloss/nl2sql/schema"
 )
 
 // Features are named pieces of evidence. A Calibration weighs them.
@@ -144,20 +142,4 @@ func isAnalytic(e *grammar.Expr) bool {
 func (b *beam) givesAllOf(r, other *reading) bool {
 	lacks := func(e *grammar.Expr) bool { return e.Args != nil && !shows(r.query, e) }
 	return r.rows() == other.rows() && r.Totals == other.Totals && !slices.ContainsFunc(other.query.Select, lacks)
-}
-
-// withHolder gives "the cheapest product" its product: a lone extreme of a column
-// that no word names becomes the row that has it. It returns nil for other readings.
-func (b *beam) withHolder(r *reading) *reading {
-	query, extreme := r.written.Clone(), r.query.Select[0]
-	if !r.Totals || len(query.Select) > 1 || extreme.Op != grammar.Min && extreme.Op != grammar.Max ||
-		extreme.Args[0].Op != grammar.Column {
-		return nil
-	}
-	column := extreme.Args[0]
-	if b.links.Best(column.Ref) >= link.InName || b.links.Index.Labels(column.Ref.Table) == nil {
-		return nil
-	}
-	query.Select = []*grammar.Expr{{Op: grammar.Table, Ref: schema.Ref{Table: column.Ref.Table}, Via: column.Via}, extreme}
-	return b.newReading(query)
 }

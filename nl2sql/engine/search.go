@@ -33,7 +33,7 @@ type beam struct {
 	use      map[schema.Ref]float64 // the encoder's probability that the query needs each of refs
 	matters  []float32              // by token, the encoder's probability that the right query accounts for it
 	refusal  float64                // the model's probability that the schema cannot answer
-	isTuned  bool                   // the model is
+	isTuned  bool                   // as the Model
 }
 
 // reading is one query that the question may mean.
